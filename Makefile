@@ -1,0 +1,39 @@
+SUITE ?= starter
+PYTHON ?= python3
+BIN := .venv/bin
+# uv installs from the lock file. It lives in .venv, so the machine needs only Python and make.
+SYNC := $(BIN)/uv sync --quiet --locked --inexact --compile-bytecode --python $(BIN)/python
+
+ifneq ($(wildcard ../shared/data),)
+export HARNESS_DATA_MIRROR ?= $(abspath ../shared/data)
+endif
+
+.PHONY: bench test lint reference
+
+bench: .venv/.run
+	@$(BIN)/harness bench $(SUITE) $(ARGS)
+
+test: lint
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+reference: .venv/.run
+	$(BIN)/python scripts/reference.py
+
+$(BIN)/uv:
+	@echo "Setting up .venv" >&2
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet "uv>=0.14,<0.15" >&2
+
+.venv/.run: pyproject.toml uv.lock | $(BIN)/uv
+	@$(SYNC) --no-dev
+	@touch $@
+
+.venv/.dev: pyproject.toml uv.lock | $(BIN)/uv
+	@$(SYNC)
+	@touch $@ .venv/.run

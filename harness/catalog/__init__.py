@@ -1,0 +1,1 @@
+"""The catalog: dataset cards and suites, as validated TOML."""

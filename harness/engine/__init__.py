@@ -1,0 +1,1 @@
+"""Plan cells, look them up in the cache, and run the rest in isolated workers."""

@@ -1,0 +1,133 @@
+"""What runs inside a worker process."""
+
+import importlib
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from harness.contract.errors import Skip, UsageError
+from harness.contract.task import Context
+from harness.store import arrays
+
+_MOST_WARNINGS = 5
+
+
+@dataclass(frozen=True)
+class Job:
+    split: int
+    method: bytes
+    native: bool
+    context: Context
+
+
+@dataclass(frozen=True)
+class Result:
+    status: str
+    message: str = ""
+    content: bytes = b""
+    """For `ok`: the prediction, with its details and timings, as Parquet."""
+    seconds: float = 0.0
+
+
+class _Loaded:
+    """The one dataset that this worker holds, and the fold that its baselines last shared."""
+
+    def __init__(self, shipment: bytes) -> None:
+        task, self.data, self.splits = pickle.loads(shipment)
+        self.task = pickle.loads(task)
+        for module in self.task.preload:
+            importlib.import_module(module)
+        self._shared: dict[int, Any] = {}
+
+    def fold(self, split: int, shared: bool) -> Any:
+        if not shared:
+            return self.task.fold(self.data, self.splits[split])
+        if split not in self._shared:
+            self._shared.clear()
+            self._shared[split] = self.fold(split, shared=False)
+        return self._shared[split]
+
+
+_loaded: list[_Loaded] = []
+
+
+def start(parent: int) -> None:
+    # The parent handles Ctrl-C, and keeps standard output for results.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    """A parent that is killed outright cannot stop its workers."""
+    with suppress(psutil.Error):
+        watched = psutil.Process(parent)
+        while watched.is_running() and watched.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
+    os._exit(1)
+
+
+def load(shipment: Path, directory: Path, import_path: list[str], variables: dict[str, str]) -> Result:
+    """Take on a dataset and the parent's surroundings, which may have changed since this worker started."""
+    unload()
+    try:
+        os.chdir(directory)
+        sys.path[:] = import_path
+        os.environ.clear()
+        os.environ.update(variables)
+        _loaded.append(_Loaded(shipment.read_bytes()))
+    except Exception as error:
+        return Result("error", _explain(error))
+    return Result("ok")
+
+
+def unload() -> None:
+    _loaded.clear()
+
+
+def run_cell(job: Job) -> Result:
+    """Never raises: an exception that cannot be unpickled would break the pool."""
+    (loaded,) = _loaded
+    started = time.perf_counter()
+    try:
+        method = pickle.loads(job.method)
+        with warnings.catch_warnings(record=True) as caught:
+            started, cpu_started = time.perf_counter(), time.process_time()
+            fold = loaded.fold(job.split, shared=job.native)
+            prediction = method(fold, job.context) if job.native else loaded.task.predict(method, fold, job.context)
+            seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+            stored = loaded.task.condense(prediction, loaded.data, loaded.splits[job.split])
+        details = dict(stored.details)
+        if caught:
+            first_lines = (str(warning.message).strip().partition("\n")[0] for warning in caught)
+            details["warnings"] = list(dict.fromkeys(first_lines))[:_MOST_WARNINGS]
+        notes = {"details": details, "seconds": seconds, "cpu_seconds": cpu_seconds}
+        return Result("ok", content=arrays.encode(stored.columns, notes), seconds=seconds)
+    except Skip as reason:
+        return Result("skipped", str(reason))
+    except BaseException as error:
+        return Result("error", _explain(error), seconds=time.perf_counter() - started)
+    finally:
+        sys.stdout.flush()
+
+
+def _explain(error: BaseException) -> str:
+    """The cause on the first line, for tables; the traceback below it."""
+    if isinstance(error, UsageError):
+        return str(error)
+    cause = f"{type(error).__name__}: {error}".strip()
+    return f"{cause}\n\n{''.join(traceback.format_tb(error.__traceback__)[1:])}".strip()

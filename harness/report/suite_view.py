@@ -1,0 +1,198 @@
+"""The parts of a report that span datasets."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from harness.analysis import reading
+from harness.analysis.lifts import lift, rung_below
+from harness.contract.published import Layout
+from harness.report.blocks import Block, Entry, Items, Table
+from harness.report.dataset_view import interval_note
+from harness.report.entries import LEGEND, cost_entry, lift_entry, score_entry
+from harness.store.manifest import DatasetRecord
+from harness.store.results import FAILED, Results
+
+_PROBLEMS_LISTED = 20
+
+
+def families(results: Results) -> list[list[DatasetRecord]]:
+    """Datasets that can share a table: those of one task and one primary metric."""
+    grouped = defaultdict(list)
+    for dataset in results.manifest.datasets:
+        grouped[dataset.task, dataset.primary].append(dataset)
+    return list(grouped.values())
+
+
+def methods_in(datasets: Sequence[DatasetRecord]) -> list[str]:
+    by_length = sorted(datasets, key=lambda dataset: -len(dataset.methods))
+    return list(dict.fromkeys(name for dataset in by_length for name in dataset.method_names))
+
+
+def source_table(results: Results, layout: Layout) -> Table:
+    """Our numbers in the layout of the source's own table."""
+    datasets = results.manifest.datasets
+    methods = methods_in(datasets)
+    rows = []
+    for dataset in datasets:
+        metrics = [name for name in layout.metrics if name in [metric.name for metric in dataset.metrics]]
+        split = layout.split if layout.split is None or layout.split < len(dataset.splits) else None
+        scores = {
+            method: {metric: score_entry(results, dataset, method, metric, split) for metric in metrics}
+            for method in dataset.method_names
+        }
+        best = None
+        if layout.bold in metrics and layout.bold:
+            sign = 1 if dataset.metric(layout.bold).higher_is_better else -1
+            scored = [own[layout.bold] for own in scores.values() if own[layout.bold].value is not None]
+            best = max(scored, key=lambda entry: sign * (entry.value or 0), default=Entry("")).text
+        row = [Entry(dataset.title)]
+        for method in methods:
+            own = scores.get(method, {})
+            texts = [entry.text.removesuffix("%") for entry in own.values()]
+            text = texts[0] if texts and all(e.value is None for e in own.values()) else " / ".join(texts)
+            key = own.get(layout.bold or "", Entry(""))
+            row.append(Entry(text, key.value, key.tone, bold=key.text == best))
+        rows.append(row)
+    header = ["Dataset", *(layout.headings.get(method, method) for method in methods)]
+    return Table(
+        "table",
+        layout.title,
+        header,
+        rows,
+        "The best in each row, after rounding, is bold." * bool(layout.bold),
+    )
+
+
+def overview(results: Results) -> Table:
+    """Each dataset's headline score, with its two lifts."""
+    datasets = results.manifest.datasets
+    one_metric = len({dataset.primary for dataset in datasets}) == 1
+    rows = []
+    for dataset in datasets:
+        metric = dataset.metric(dataset.primary)
+        for method in reading.subjects(results, dataset):
+            score = score_entry(results, dataset, method, metric.name)
+            overs = dataset.floor_for(metric.name), dataset.simple
+            rows.append(
+                [
+                    Entry(dataset.name + " (synthetic)" * (dataset.synthetic and "synthetic" not in dataset.name)),
+                    Entry(method),
+                    score if one_metric else replace(score, text=f"{metric.label} {score.text}"),
+                    *(lift_entry(results, dataset, method, over, metric.name) for over in overs),
+                ]
+            )
+    floors, simples = {d.floor_for(d.primary) for d in datasets}, {d.simple for d in datasets}
+    header = [
+        "dataset",
+        "method",
+        datasets[0].metric(datasets[0].primary).label if one_metric else "score",
+        f"over {floors.pop() if len(floors) == 1 else 'the floor'}",
+        f"over {simples.pop() if len(simples) == 1 else 'the simple rung'}",
+    ]
+    yours = any(not method.baseline for method in datasets[0].methods)
+    title = f"{'Your methods' if yours else 'The best baseline'} on each dataset, with its two lifts"
+    notes = dict.fromkeys(map(interval_note, datasets))
+    note = next(iter(notes)) if len(notes) == 1 else "± is a 95% interval; each dataset's view says of which kind."
+    return Table("summary", title, header, rows, f"{note} {LEGEND}", labels=2)
+
+
+def _grid(
+    name: str,
+    title: str,
+    family: Sequence[DatasetRecord],
+    methods: Sequence[str],
+    entry: Callable[[DatasetRecord, str], Entry],
+) -> Table:
+    rows = [
+        [
+            Entry(dataset.name),
+            *(entry(dataset, m) if m in dataset.method_names else Entry("") for m in methods),
+        ]
+        for dataset in family
+    ]
+    return Table(name, title, ["dataset", *methods], rows)
+
+
+def means(results: Results, family: Sequence[DatasetRecord]) -> Table:
+    metric, splits = family[0].metric(family[0].primary), {len(dataset.splits) for dataset in family}
+    over = "the splits" if len(splits) > 1 else f"{max(splits)} splits"
+    title = f"{family[0].task}: {metric.label}" + f", mean over {over}" * (max(splits) > 1)
+    return _grid("means", title, family, methods_in(family), lambda d, m: score_entry(results, d, m, metric.name))
+
+
+def steps(results: Results, family: Sequence[DatasetRecord]) -> Table:
+    metric = family[0].metric(family[0].primary)
+    methods = [m for m in methods_in(family) if any(m in d.method_names and rung_below(d, m) for d in family)]
+    title = f"{family[0].task}: what each rung adds to the one below, in {metric.label}"
+    return _grid("steps", title, family, methods, lambda d, m: lift_entry(results, d, m, rung_below(d, m), metric.name))
+
+
+def costs(results: Results, family: Sequence[DatasetRecord]) -> Table:
+    title = f"{family[0].task}: CPU seconds for one split"
+    return _grid("costs", title, family, methods_in(family), lambda d, m: cost_entry(results, d, m))
+
+
+def searches(results: Results) -> Items:
+    """Which search ran, and how many fits it made."""
+    fits: Counter[tuple[str, str]] = Counter()
+    cells: Counter[tuple[str, str]] = Counter()
+    for dataset in results.manifest.datasets:
+        for method in dataset.method_names:
+            for details in results.details(dataset, method):
+                if "search" in details:
+                    fits[method, details["search"]] += details["fits"]
+                    cells[method, details["search"]] += 1
+    items = [
+        f"{method}: {search} search, {math.ceil(total / cells[method, search])} cross-validation fits a split "
+        f"({total:,} in all), then a refit of each winner"
+        for (method, search), total in fits.items()
+    ]
+    return Items("Search", items)
+
+
+def problems(results: Results) -> list[Block]:
+    """Cells that did not finish, one line for each method and cause."""
+    unfinished = results.cells[results.cells["status"] != "ok"]
+    causes = unfinished["message"].map(lambda message: message.partition("\n")[0])
+    failed: list[str] = []
+    skipped: list[str] = []
+    for (method, status, cause), cells in unfinished.groupby(["method", "status", causes], sort=False):
+        names = list(cells["dataset"].unique())
+        where = ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4)
+        line = f"{method} on {where} ({status}, {len(cells)} {'cell' if len(cells) == 1 else 'cells'}): {cause}"
+        (failed if status in FAILED else skipped).append(line)
+    return [Items("Failed", failed[:_PROBLEMS_LISTED]), Items("Skipped", skipped[:_PROBLEMS_LISTED])]
+
+
+def checks(results: Results) -> Items:
+    found = [(dataset, check) for dataset in results.manifest.datasets for check in dataset.checks]
+    if len(found) <= _PROBLEMS_LISTED // 2:
+        return Items("Checks", [f"{dataset.name}, {check.code}: {check.message}" for dataset, check in found])
+    by_code = defaultdict(list)
+    for dataset, check in found:
+        by_code[check.code].append(dataset.name)
+    lines = []
+    for code, repeated in by_code.items():
+        names = list(dict.fromkeys(repeated))
+        lines.append(f"{code}: {', '.join(names[:6])}" + f" and {len(names) - 6} more" * (len(names) > 6))
+    return Items("Checks (each dataset's view in the report has the details)", lines)
+
+
+def verdict(results: Results) -> str:
+    """How the headline methods fare against the two rungs, over the whole suite."""
+    tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for dataset in results.manifest.datasets:
+        baselines = {method.name for method in dataset.methods if method.baseline}
+        rungs = {"the floor": dataset.floor_for(dataset.primary), "the simple rung": dataset.simple}
+        for method in reading.subjects(results, dataset):
+            for role, over in rungs.items():
+                if over in baselines and dataset.scheme != "in_sample":
+                    found = lift(results, dataset, method, over, dataset.primary)
+                    tallies["The best baseline" if method in baselines else method, role][found.verdict] += 1
+    sentences: dict[str, list[str]] = defaultdict(list)
+    for (subject, role), tally in tallies.items():
+        worse = f" (and is worse on {tally['worse']})" * bool(tally["worse"])
+        sentences[subject].append(f"{role} on {tally['better']} of {tally.total()} datasets{worse}")
+    return " ".join(f"{subject} beats {', and '.join(parts)}." for subject, parts in sentences.items())

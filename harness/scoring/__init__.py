@@ -1,0 +1,1 @@
+"""Predictions and truth to scores and bootstrap draws, for any task."""

@@ -1,0 +1,1 @@
+"""Runs on disk: Parquet and JSON, with a format version. docs/format.md describes the layout."""

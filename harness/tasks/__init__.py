@@ -1,0 +1,42 @@
+"""The task registry. A task is a folder with `task.TASK`, and `options.Options` that loads quickly."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.contract import plugins
+
+if TYPE_CHECKING:
+    from harness.contract.options import TaskOptions
+    from harness.contract.task import AnyTask
+
+_ORDER = (
+    "classify",
+    "regress",
+    "forecast",
+    "survival",
+    "uplift",
+    "recommend",
+    "search",
+    "anomaly",
+    "cluster",
+)
+BUILT_IN = tuple(name for name in _ORDER if (Path(__file__).parent / name / "task.py").exists())
+
+
+def task_names() -> list[str]:
+    return list(dict.fromkeys([*BUILT_IN, *plugins.advertised("task")]))
+
+
+def get_task(name: str) -> AnyTask:
+    task: AnyTask = plugins.resolve("task", name, {own: f"{__name__}.{own}.task:TASK" for own in BUILT_IN})
+    return task
+
+
+def options_of(name: str) -> type[TaskOptions]:
+    """A task's options, without importing its models."""
+    if name not in BUILT_IN:
+        return get_task(name).options
+    options: type[TaskOptions] = plugins.resolve("task", name, {name: f"{__name__}.{name}.options:Options"})
+    return options
