@@ -44,13 +44,14 @@ def add_running(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
-def add_data(parser: argparse.ArgumentParser, tasks: Sequence[str] | None = None) -> None:
+def add_data(parser: argparse.ArgumentParser, tasks: Sequence[str] | None = None, optional: bool = False) -> None:
     """DATA, --task, and the options of the reader and of these tasks (by default, all)."""
     from harness.adapters.files.options import ReadOptions
     from harness.tasks import options_of, task_names
 
     tasks = tasks or task_names()
-    parser.add_argument("data", metavar="DATA", help="a table, a folder in BEIR layout, or a name such as pmlb:adult")
+    text = "a table, a folder in BEIR layout, or a name such as pmlb:adult"
+    parser.add_argument("data", metavar="DATA", nargs="?" if optional else None, help=text)
     parser.add_argument("--task", choices=tasks, metavar="TASK", help=f"{', '.join(tasks)} (default: inferred)")
     add_model(parser, TaskOptions)
     add_model(parser, ReadOptions, "reading the file")

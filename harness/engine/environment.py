@@ -13,12 +13,22 @@ from pathlib import Path
 from harness.contract.digest import digest
 from harness.engine.sources import HARNESS, code_under
 
-_NAME_OR_VERSION = re.compile(r"^(Name|Version): (.+)$", re.MULTILINE)
+_FIELD = re.compile(r"^(Name|Version): (\S+)", re.MULTILINE)
+_REQUIRED = re.compile(r"^Requires-Dist: ([\w.-]+)(?!.*extra ==)", re.MULTILINE)
 
 
 def files_digest(paths: Iterable[Path]) -> str:
     """Of names and contents, so moving a checkout keeps its cache."""
-    return digest([(path.name, hashlib.sha256(path.read_bytes()).digest()) for path in paths])
+    return digest([(path.name, _sha256(path)) for path in paths])
+
+
+def _sha256(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 @dataclass(frozen=True)
@@ -26,23 +36,38 @@ class Environment:
     """Make one for each run: a notebook outlives an upgrade."""
 
     @cached_property
-    def versions(self) -> dict[str, str]:
-        found: dict[str, str] = {}
+    def _packages(self) -> dict[str, tuple[str, list[str]]]:
+        """Each installed package's version and requirements."""
+        found: dict[str, tuple[str, list[str]]] = {}
         for distribution in metadata.distributions():
             # `distribution.version` parses the whole README as an e-mail, which takes ten times as long.
             text = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
-            fields = dict(_NAME_OR_VERSION.findall(text.partition("\n\n")[0]))
-            found.setdefault(fields.get("Name", "").strip(), fields.get("Version", "").strip())
-        return dict(sorted(found.items()))
+            header = text.partition("\n\n")[0]
+            fields = dict(_FIELD.findall(header))
+            found.setdefault(_normal(fields.get("Name", "")), (fields.get("Version", ""), _REQUIRED.findall(header)))
+        return found
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        return {name: version for name, (version, _) in sorted(self._packages.items())}
 
     @cached_property
     def digest(self) -> str:
-        return digest(platform.python_version(), platform.machine(), self.versions, files_digest(code_under(HARNESS)))
+        """Of the harness and all that it requires. Installing something else does not refit the baselines."""
+        required: dict[str, str] = {}
+        waiting = ["baseline-harness"]
+        while waiting:
+            name = _normal(waiting.pop())
+            if name in self._packages and name not in required:
+                required[name], needs = self._packages[name]
+                waiting += needs
+        versions = sorted((required or self.versions).items())
+        return digest(platform.python_version(), platform.machine(), versions, files_digest(code_under(HARNESS)))
 
     @cached_property
     def installed_files(self) -> str:
-        """Changes when a package is reinstalled with new code under its old version, as users' own are."""
-        return digest(sorted(digest(found.read_text("RECORD")) for found in metadata.distributions()))
+        """Of every package. It changes even when one is reinstalled with new code under its old version."""
+        return digest(self.versions, sorted(digest(found.read_text("RECORD")) for found in metadata.distributions()))
 
 
 def git_state() -> tuple[str | None, bool | None]:
