@@ -1,6 +1,7 @@
 """One split's features in each form that a model wants. Everything is learned from the training rows."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -8,11 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.contract.data import Floats, Split
+from harness.contract.data import Floats, Ints, Split
+from harness.contract.errors import Skip
+from harness.tasks.tabular import encoding
+from harness.tasks.tabular.columns import Input, label
+from harness.tasks.tabular.folds import FOLDS, selection_folds
+from harness.tasks.tabular.periods import expanding_folds
 from harness.tasks.tabular.table import Table
 
 T = TypeVar("T")
-_MOST_TREE_CATEGORIES = 255
+_NO_COLUMN = "no column that the baselines can read varies in the training rows"
 
 
 @dataclass(frozen=True)
@@ -27,36 +33,130 @@ class Coded(Parts[Floats]):
 
     names: list[str]
     categorical: NDArray[np.bool_]
+    levels: Mapping[str, list[str]] = field(default_factory=dict)
+    """For each categorical column, the labels of codes 0, 1, 2..."""
 
 
 class Features:
-    def __init__(self, table: Table, split: Split) -> None:
-        self.raw: Parts[pd.DataFrame] = Parts(table.features.iloc[split.train], table.features.iloc[split.test])
-        self.aside: Parts[pd.DataFrame] = Parts(table.aside.iloc[split.train], table.aside.iloc[split.test])
-        self._numeric, self._categorical = table.with_role("numeric"), table.with_role("categorical")
+    """`target` is that of the training rows: class numbers, or floats. It decides only which are `leveled`."""
+
+    def __init__(self, table: Table, split: Split, target: NDArray[Any] | None = None) -> None:
+        self._features, self._aside, self._pinned = table.features, table.aside, table.pinned
+        self._inputs = [(each, table.values(each)) for each in table.inputs]
+        self._split, self._target = split, target
+        self.units: Ints = table.units[split.train]
+        self.time = None if table.time is None else Parts(table.time[split.train], table.time[split.test])
+        self._validating = None if split.validation is None else np.isin(split.train, split.validation)
+        self.refit_rows: Ints = np.arange(len(split.train))
+        """Positions within the training rows for final fits: all, unless the validation period is left out."""
+        if self._validating is not None and not table.refit:
+            self.refit_rows = np.flatnonzero(~self._validating)
 
     @cached_property
+    def raw(self) -> Parts[pd.DataFrame]:
+        return Parts(self._features.take(self._split.train), self._features.take(self._split.test))
+
+    @cached_property
+    def aside(self) -> Parts[pd.DataFrame]:
+        return Parts(self._aside.take(self._split.train), self._aside.take(self._split.test))
+
+    @property
     def linear(self) -> Parts[Any]:
         """Standardised numbers and one-hot categories, with nothing missing: an array, or a sparse matrix."""
+        return self._linear[0]
+
+    @property
+    def linear_names(self) -> list[str]:
+        return self._linear[1]
+
+    @property
+    def leveled(self) -> list[str]:
+        """Whole-number columns that also have an indicator for each level in `linear`."""
+        return list(self._curved)
+
+    @cached_property
+    def trees(self) -> Coded:
+        columns, names, levels = np.empty((len(self._inputs), self._ranges[1].stop)), [], {}
+        for each, values in self._in_order():
+            if each.levels is not None:
+                values, labels = encoding.tree_codes(values, each.levels, self.refit_rows)
+            if not np.isnan(values[self.refit_rows]).all():
+                columns[len(names)] = values
+                names.append(each.name)
+                levels |= {} if each.levels is None else {each.name: labels}
+        if not names:
+            raise Skip(_NO_COLUMN)
+        train, test = (columns[: len(names), part].T for part in self._ranges)
+        return Coded(train, test, names, np.array([name in levels for name in names]), levels)
+
+    def inner_folds(self, strata: Ints | None, seed: int = 0) -> list[tuple[Ints, Ints]]:
+        """(train, held out) positions within the training rows, for choosing among candidates.
+
+        They mirror the outer split: the declared validation period, or else five folds by time or by group.
+        Tiny data gets fewer, or none. `strata` are the training rows'.
+        """
+        if self._validating is not None:
+            return [(np.flatnonzero(~self._validating), np.flatnonzero(self._validating))]
+        if self.time is not None:
+            return expanding_folds(self.time.train, FOLDS)
+        return selection_folds(self.units, strata, seed, in_row_order=self._pinned)
+
+    @property
+    def _ranges(self) -> tuple[slice, slice]:
+        train, test = len(self._split.train), len(self._split.test)
+        return slice(0, train), slice(train, train + test)
+
+    def _in_order(self) -> Iterator[tuple[Input, NDArray[Any]]]:
+        """Each input's values on the training rows, and then on the test rows."""
+        rows = np.concatenate([self._split.train, self._split.test])
+        return ((each, values[rows]) for each, values in self._inputs)
+
+    @cached_property
+    def _curved(self) -> dict[str, Floats]:
+        if self._target is None or self._pinned:
+            return {}
+        target, rows = self._target[self.refit_rows], self._split.train[self.refit_rows]
+        tested = {
+            each.name: encoding.curved_levels(values[rows], target, classes=target.dtype.kind != "f")
+            for each, values in self._inputs
+            if each.form == "number"
+        }
+        found = {name: levels for name, levels in tested.items() if levels is not None}
+        # So many such columns are measurements, like pixels, and their indicators would swamp the rows.
+        return found if sum(map(len, found.values())) * encoding.ROWS_FOR_A_LEVEL <= len(rows) else {}
+
+    @cached_property
+    def _linear(self) -> tuple[Parts[Any], list[str]]:
+        if self._pinned:
+            return self._textbook_linear()
+        blocks = []
+        for each, values in self._in_order():
+            if each.levels is not None:
+                blocks += encoding.one_hot(each.name, values, each.levels, self.refit_rows)
+                continue
+            blocks += encoding.standardised(each.name, values, self.refit_rows)
+            if each.name in self._curved:
+                levels = pd.Index(self._curved[each.name])
+                labels = [*map(label, levels), "(unseen)"]
+                codes = np.where(np.isnan(values), -1, levels.get_indexer(values) % len(labels))
+                blocks += encoding.one_hot(each.name, codes, labels, self.refit_rows)
+        if not blocks:
+            raise Skip(_NO_COLUMN)
+        names = [name for block in blocks for name in block.names]
+        return Parts(*encoding.design_matrices(blocks, self._ranges)), names
+
+    def _textbook_linear(self) -> tuple[Parts[Any], list[str]]:
+        """The recipe that published tables use, which better defaults must never move."""
         from sklearn.compose import make_column_transformer
         from sklearn.impute import SimpleImputer
         from sklearn.pipeline import make_pipeline
         from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+        categorical = [each.column for each, _ in self._inputs if each.levels is not None]
+        numeric = [each.column for each, _ in self._inputs if each.levels is None]
         encoder = make_column_transformer(
-            (OneHotEncoder(handle_unknown="ignore"), self._categorical),
-            (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), self._numeric),
+            (OneHotEncoder(handle_unknown="ignore"), categorical),
+            (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numeric),
         )
-        return Parts(encoder.fit_transform(self.raw.train), encoder.transform(self.raw.test))
-
-    @cached_property
-    def trees(self) -> Coded:
-        train, test = self.raw.train, self.raw.test
-        names = [name for name in train if name in (*self._numeric, *self._categorical) and train[name].notna().any()]
-        train, test = train[names].copy(), test[names].copy()
-        for name in set(names) & set(self._categorical):
-            levels = train[name].value_counts().index[:_MOST_TREE_CATEGORIES].sort_values()
-            for part in (train, test):
-                codes = levels.get_indexer(part[name])
-                part[name] = np.where(codes < 0, np.nan, codes)
-        return Coded(train.to_numpy(float), test.to_numpy(float), names, np.isin(names, self._categorical))
+        parts = Parts(encoder.fit_transform(self.raw.train), encoder.transform(self.raw.test))
+        return parts, [name.partition("__")[2] for name in encoder.get_feature_names_out()]

@@ -1,0 +1,102 @@
+"""Which rows belong together: those of one entity, and copies of a row."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from harness.contract.data import Ints
+from harness.contract.errors import UsageError
+from harness.tasks.tabular.columns import as_categories, as_numbers
+from harness.tasks.tabular.names import names_entity, names_id
+from harness.tasks.tabular.roles import NEAR_UNIQUE, Column
+
+# An id with fewer values is a category: a handful of stores or plans, which will all be there in deployment too.
+_FEWEST_ENTITIES = 10
+_FEWEST_OTHER_IDS = 20
+_MOST_ROWS_OF_AN_ENTITY = 50
+_LARGEST_SHARE = 0.25
+
+
+def entity_codes(column: pd.Series) -> Ints:
+    """Numbered in order of first appearance. A row with no value stands alone."""
+    codes = as_categories(column)[0] if column.dtype == object else pd.factorize(column)[0]
+    return np.asarray(pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0], np.int64)
+
+
+def find_entity(frame: pd.DataFrame, columns: Mapping[str, Column], *, ask: bool) -> str | None:
+    """The column whose values name an entity that recurs. Where that is unclear, `ask` refuses to guess."""
+    ids = {name: entity_codes(frame[name]) for name in columns if names_id(name) and _recurs(frame[name])}
+    # A row id with a few repeats gives way to an id that repeats in earnest.
+    ids = {name: codes for name, codes in ids.items() if codes.max() < NEAR_UNIQUE * len(codes)} or ids
+    entities = [name for name in ids if names_entity(name)]
+    for name in sorted(entities, key=lambda name: ids[name].max()):
+        if all(_within(codes, ids[name]) or _within(ids[name], codes) for codes in ids.values()):
+            return name
+    if len(ids) == 1:
+        ((name, codes),) = ids.items()
+        if len(codes) <= _MOST_ROWS_OF_AN_ENTITY * (codes.max() + 1):
+            return name
+    if ask and (suspects := list(ids) or [name for name in columns if _fixes_other_columns(name, frame, columns)]):
+        listed = " and ".join(f"{name!r} ({frame[name].nunique():,} values)" for name in suspects)
+        raise UsageError(
+            f"Rows repeat by {listed}, and it is unclear what should stay on one side of a split. If the model will "
+            f"meet new ones, give --group-col {suspects[0]!r}{' (or another)' * (len(suspects) > 1)}; if later rows, "
+            "--time-col; if more rows of the same ones, --no-grouping."
+        )
+    return None
+
+
+def _recurs(column: pd.Series) -> bool:
+    if types.is_float_dtype(column) and (column.dropna() % 1).any():
+        return False
+    values = len(as_categories(column)[1]) if column.dtype == object else column.nunique()
+    return bool((_FEWEST_ENTITIES if names_entity(column.name) else _FEWEST_OTHER_IDS) <= values < column.count())
+
+
+def _within(inner: Ints, outer: Ints) -> bool:
+    """Each value of `inner` goes with just one of `outer`."""
+    seen = np.empty(inner.max() + 1, outer.dtype)
+    seen[inner] = outer
+    return bool((seen[inner] == outer).all())
+
+
+def _fixes_other_columns(name: str, frame: pd.DataFrame, columns: Mapping[str, Column]) -> bool:
+    """A label, whatever its name, that all but settles half of the other columns: they describe an entity."""
+    own = columns[name]
+    if own.role != "categorical" or types.is_numeric_dtype(frame[name]):
+        return False
+    if not _FEWEST_OTHER_IDS <= len(own.inputs[0].levels or ()) <= len(frame) / 2:
+        return False
+    codes = entity_codes(frame[name])
+    sizes = np.bincount(codes)
+    if len(sizes) > NEAR_UNIQUE * len(codes):
+        return False
+    fixed = []
+    for other, column in columns.items():
+        for each in column.inputs[:1] if other != name else ():
+            values = as_numbers(frame[other]) if each.values is None else each.values
+            if each.levels is not None:
+                fixed.append(_within(codes, values))
+            else:
+                values = np.nan_to_num(values - np.nanmean(values))
+                spread = ((values - (np.bincount(codes, values) / sizes)[codes]) ** 2).sum() / (len(codes) - len(sizes))
+                fixed.append(bool(spread < 0.1 * values.var()))
+    return sum(fixed) >= max(2, len(fixed) / 2)
+
+
+def join_units(entities: Ints | None, copies: Ints | None, rows: int) -> Ints:
+    """One number for each set of rows that an entity or a copy ties together."""
+    if copies is None:
+        return np.arange(rows) if entities is None else entities
+    if entities is None:
+        return np.asarray(pd.factorize(copies)[0], np.int64)
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    count = entities.max() + 1
+    links = sparse.coo_array((np.ones(rows), (entities, entities[copies])), (count, count))
+    joined = np.asarray(connected_components(links, directed=False)[1], np.int64)[entities]
+    # Copies can chain most entities into one, leaving nothing to test on. The overlap check then counts them.
+    return joined if np.bincount(joined).max() <= _LARGEST_SHARE * rows else entities
