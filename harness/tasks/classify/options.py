@@ -1,12 +1,10 @@
-from typing import Literal
-
 from pydantic import Field
 
-from harness.tasks.tabular.options import TableOptions
+from harness.tasks.tabular.ladder_options import LadderOptions
 
 
-class Options(TableOptions):
-    target: str = Field(description="the column to predict")
-    positive: str | int | float | None = Field(None, description="the class that counts as the event")
-    tune: bool = Field(False, description="add the tuned boosted rung")
-    search: Literal["raced", "exhaustive"] = Field("raced", description="how the tuned rung spends its fits")
+class Options(LadderOptions):
+    positive: str | bool | int | float | None = Field(None, description="the class that counts as the event")
+    threshold: str | float | None = Field(
+        None, description="when to predict positive: 0.5 (default), prevalence, top:10%, top:200 or costs:FP,FN"
+    )

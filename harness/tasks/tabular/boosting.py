@@ -27,12 +27,19 @@ class Problem:
         return replace(self, features=self.features[rows], target=self.target[rows])
 
     @property
+    def _rarest(self) -> int:
+        return int(np.unique(self.target, return_counts=True)[1].min()) if self.classify else len(self.target)
+
+    @property
     def stops_early(self) -> bool:
         """scikit-learn's own rule, except where its validation split would fail."""
-        if len(self.target) <= _STOPS_EARLY_ABOVE:
-            return False
-        rarest = np.unique(self.target, return_counts=True)[1].min() if self.classify else len(self.target)
-        return bool(rarest >= _FEWEST_TO_SET_ASIDE)
+        return len(self.target) > _STOPS_EARLY_ABOVE and self._rarest >= _FEWEST_TO_SET_ASIDE
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """scikit-learn's own, except that a multiclass fit with a tiny class can diverge without a penalty."""
+        fragile = self.classify and self._rarest < _FEWEST_TO_SET_ASIDE and len(np.unique(self.target)) > 2
+        return {"l2_regularization": 1.0} if fragile else {}
 
     def fit(self, settings: Mapping[str, Any]) -> Any:
         kind = HistGradientBoostingClassifier if self.classify else HistGradientBoostingRegressor
@@ -40,7 +47,7 @@ class Problem:
             categorical_features=self.categorical if self.categorical.any() else None,
             early_stopping=self.stops_early,
             random_state=self.seed,
-            **settings,
+            **{**self.defaults, **settings},
         )
         # A column with no value crashes the fit; as a constant it is simply never split on.
         present = (~np.isnan(self.features)).sum(axis=0)

@@ -1,7 +1,5 @@
 """Areas under the curves of a score against a binary label, under bootstrap weights. Ties share a rank."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -25,21 +23,18 @@ class Ranking:
         rows = len(score)
         self._pools = sparse.csc_array((np.ones(rows), pool, np.arange(rows + 1)), (3 * self._steps, rows))
 
-    def _totals(self, weights: Floats) -> Any:
-        return (self._pools @ weights.T).reshape(3, self._steps, -1)
+    def areas(self, weights: Floats) -> tuple[Floats, Floats]:
+        """ROC AUC (NaN unless both classes are present) and average precision (NaN with no positive)."""
+        positives, tied, above = (self._pools @ weights.T).reshape(3, self._steps, -1)
+        above += tied
+        negatives, hits = np.cumsum(above, axis=0), np.cumsum(positives, axis=0)
+        misordered = np.einsum("sd,sd->d", positives, negatives) - np.einsum("sd,sd->d", positives, tied) / 2
+        roc = 1 - misordered / (hits[-1] * negatives[-1])
+        flagged = np.maximum(np.add(negatives, hits, out=negatives), 1, out=negatives)
+        return roc, np.einsum("sd,sd->d", positives, np.divide(hits, flagged, out=flagged)) / hits[-1]
 
     def roc_auc(self, weights: Floats) -> Floats:
-        """NaN unless both classes are present."""
-        positives, tied, above = self._totals(weights)
-        negatives = np.cumsum(tied + above, axis=0)
-        misordered = np.einsum("sd,sd->d", positives, negatives - tied / 2)
-        area: Floats = 1 - misordered / (positives.sum(axis=0) * negatives[-1])
-        return area
+        return self.areas(weights)[0]
 
     def average_precision(self, weights: Floats) -> Floats:
-        """NaN with no positive."""
-        positives, tied, above = self._totals(weights)
-        hits = np.cumsum(positives, axis=0)
-        flagged = np.maximum(hits + np.cumsum(tied + above, axis=0), 1)
-        area: Floats = np.einsum("sd,sd->d", positives, hits / flagged) / hits[-1]
-        return area
+        return self.areas(weights)[1]

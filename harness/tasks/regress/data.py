@@ -1,0 +1,59 @@
+"""A table with a numeric target. A prediction is one column, `prediction`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from harness.contract.data import Floats, Ints, Prediction, Source
+from harness.contract.errors import UsageError
+from harness.tasks.regress.options import Options
+from harness.tasks.tabular import supervised
+from harness.tasks.tabular.given import numbers
+from harness.tasks.tabular.table import Table
+
+# Sums of squares of larger numbers overflow in the boosted trees' single precision.
+_LARGEST = 1e18
+
+
+@dataclass(frozen=True)
+class Measured:
+    table: Table
+    target: Floats
+
+
+@dataclass(frozen=True)
+class Fold(supervised.Fold):
+    test_units: Ints
+    target_name: str
+
+    @property
+    def class_count(self) -> None:
+        return None
+
+    def prediction(self, output: Floats, **details: Any) -> Prediction:
+        return Prediction({"prediction": np.asarray(output, dtype=float).ravel()}, details)
+
+    def value_words(self, output: Floats) -> str:
+        return quantity(float(output[0]))
+
+
+def quantity(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def prepare(source: Source, options: Options) -> Measured:
+    table = supervised.supervised_table(source, options)
+    try:
+        target = numbers(table.outcomes[options.target])
+    except UsageError as error:
+        raise UsageError(f"{error} Mend those rows, or use --task classify.") from None
+    if wild := int((~(np.abs(target) < _LARGEST)).sum()):
+        raise UsageError(
+            f"{options.target!r} is infinite or beyond {_LARGEST:g} on {wild:,} rows. Empty or rescale them."
+        )
+    if not len(target) or not np.ptp(target):
+        raise UsageError(
+            f"{options.target!r} is the same on every row, so there is nothing to predict. Check --target."
+        )
+    return Measured(table, target)

@@ -1,0 +1,50 @@
+"""Regression metrics. Each is a function of a few weighted sums."""
+
+from typing import Any
+
+import numpy as np
+
+from harness.contract.data import Columns, Floats, Truth
+from harness.contract.metric import Metric, MetricInfo
+
+
+def terms(truth: Truth, prediction: Columns) -> Floats:
+    """[6, rows]. The target is centred, or its variance would be lost to rounding when it is far from zero."""
+    target = truth.columns["target"]
+    error, centred = prediction["prediction"] - target, target - np.median(target)
+    return np.stack([error**2, np.ones(len(target)), np.abs(error), np.abs(target), centred, centred**2])
+
+
+def rmse(truth: Truth, terms: Floats, weights: Floats) -> Any:
+    squares, rows = terms[:2] @ weights.T
+    return np.sqrt(squares / rows)
+
+
+def mae(truth: Truth, terms: Floats, weights: Floats) -> Any:
+    rows, errors = terms[1:3] @ weights.T
+    return errors / rows
+
+
+def r2(truth: Truth, terms: Floats, weights: Floats) -> Any:
+    """Against the mean of the test rows, so the training mean scores a little under 0."""
+    squares, rows, _, _, total, total_squares = terms @ weights.T
+    spread = total_squares - total**2 / rows
+    return np.where(spread > 1e-12 * total_squares, 1 - squares / spread, np.nan)
+
+
+def wape(truth: Truth, terms: Floats, weights: Floats) -> Any:
+    """Total absolute error over total absolute target."""
+    errors, sizes = terms[2:4] @ weights.T
+    return errors / sizes
+
+
+METRICS = [
+    Metric(MetricInfo(name="rmse", label="RMSE", higher_is_better=False), rmse),
+    Metric(MetricInfo(name="mae", label="MAE", higher_is_better=False, floor="median"), mae),
+    Metric(MetricInfo(name="r2", label="R2"), r2, undefined="the test targets are all the same"),
+    Metric(
+        MetricInfo(name="wape", label="WAPE", higher_is_better=False, floor="median", percent=True),
+        wape,
+        undefined="the test targets are all 0",
+    ),
+]

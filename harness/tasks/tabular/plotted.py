@@ -1,0 +1,43 @@
+"""The predictions that the figures of classification and regression show."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.contract.data import Columns, Floats, Protocol
+from harness.contract.task import Outcome
+
+_BINS = 10
+_FEWEST_IN_A_BIN = 20
+
+
+@dataclass(frozen=True)
+class Plotted:
+    target: Floats
+    predictions: dict[str, Columns]
+    rows: str
+    """Which rows these are, for a caption."""
+
+
+def plotted(protocol: Protocol, outcome: Outcome, without: Collection[str]) -> Plotted:
+    """One round of k-fold, which tests each row once; of any other scheme, the first split."""
+    splits = range(min(protocol.folds or 1, len(protocol.splits)))
+
+    def joined(parts: Sequence[Columns]) -> Columns:
+        shared = [name for name in parts[0] if all(name in part for part in parts)]
+        return {name: np.concatenate([part[name] for part in parts]) for name in shared}
+
+    target = joined([outcome.truth(split).columns for split in splits])["target"]
+    methods = [method for method in outcome.methods if method not in without]
+    predictions = {method: joined([outcome.prediction(method, s).columns for s in splits]) for method in methods}
+    source = f" of {len(splits)} folds" if len(splits) > 1 else " of the first split" * (len(protocol.splits) > 1)
+    return Plotted(target, predictions, f"the {len(target):,} test rows{source}")
+
+
+def binned_means(by: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """The means of both, in up to ten bins of `by`. Equal values share a bin."""
+    count = int(np.clip(len(by) // _FEWEST_IN_A_BIN, 2, _BINS))
+    bins = np.unique(np.searchsorted(np.quantile(by, np.arange(1, count) / count), by), return_inverse=True)[1]
+    sizes = np.bincount(bins)
+    return np.bincount(bins, by) / sizes, np.bincount(bins, values) / sizes
