@@ -38,7 +38,7 @@ def subjects(results: Results, dataset: DatasetRecord) -> list[str]:
 def headline(results: Results, dataset: DatasetRecord, method: str) -> str:
     """A sentence fit for a pull request. Today's process gets a second, if it has no primary score."""
     primary = dataset.metric(dataset.primary)
-    metric = _shared_metric(results, dataset, method, method)
+    metric = shared_metric(results, dataset, method, method)
     if metric is None:
         return f"{method} has no {primary.label} ({results.status(dataset, method)})."
     sentences = [f"{method}: {_comparison(results, dataset, method, references(dataset, method, metric.name), metric)}"]
@@ -46,7 +46,7 @@ def headline(results: Results, dataset: DatasetRecord, method: str) -> str:
         sentences.append(f"It has no {primary.label}.")
     process = dataset.process
     if process and process != method and process in dataset.method_names:
-        other = _shared_metric(results, dataset, method, process)
+        other = shared_metric(results, dataset, method, process)
         if other and other != metric:
             against = [name for name in (dataset.floor_for(other.name),) if name in dataset.method_names]
             sentences.append(_comparison(results, dataset, method, [*against, process], other, judged=[process]))
@@ -77,7 +77,7 @@ class _Reader:
         results, dataset = self._results, self._dataset
         if not method or not over or not {method, over} <= set(dataset.method_names):
             return None
-        metric = _shared_metric(results, dataset, method, over)
+        metric = shared_metric(results, dataset, method, over)
         return (
             None
             if metric is None
@@ -170,7 +170,7 @@ def _best(results: Results, dataset: DatasetRecord, methods: Sequence[str]) -> s
     return methods[int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))]
 
 
-def _shared_metric(results: Results, dataset: DatasetRecord, one: str, other: str) -> MetricInfo | None:
+def shared_metric(results: Results, dataset: DatasetRecord, one: str, other: str) -> MetricInfo | None:
     """The primary metric, or else the first that both have. The task fixes that order before any score."""
     metrics = [dataset.metric(dataset.primary), *(metric for metric in dataset.metrics if metric.lifts)]
     return next((m for m in metrics if all(_has(results, dataset, name, m.name) for name in (one, other))), None)
