@@ -52,16 +52,23 @@ def bootstrap(
     step = max(_FEWEST_DRAWS_IN_A_CHUNK, min(_WEIGHTS_IN_A_CHUNK // widest, draws // 4))
     found = [np.empty((len(cell.metrics), draws)) for cell in cells]
 
+    # A split that is one unit (a window of one series) scores the same under any weight. Its draws are scaled by
+    # its share of the weight instead, so that their mean over the splits resamples the splits.
+    whole = len(truths) > 1 and all((own == own[0]).all() for own in positions.values())
+
     def fill(first: int) -> None:
         last = min(first + step, draws)
         counts = unit_weights(len(tested), last - first, first)
-        for split, truth in truths.items():
-            weights = counts.take(positions[split], axis=0).astype(np.float64).T
-            for cell, values in zip(cells, found, strict=True):
-                if cell.split == split:
-                    with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):
+            for split, truth in truths.items():
+                weights, share = counts.take(positions[split], axis=0).astype(np.float64).T, 1.0
+                if whole:
+                    share = weights[:, 0] / counts[[own[0] for own in positions.values()]].mean(axis=0)
+                    weights = np.ones_like(weights)
+                for cell, values in zip(cells, found, strict=True):
+                    if cell.split == split:
                         for row, metric in zip(values, cell.metrics, strict=True):
-                            row[first:last] = metric.compute(truth, cell.scorable, weights)
+                            row[first:last] = share * metric.compute(truth, cell.scorable, weights)
 
     with ThreadpoolController().limit(limits=1), ThreadPoolExecutor(threads) as pool:
         list(pool.map(fill, range(0, draws, step)))

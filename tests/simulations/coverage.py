@@ -8,14 +8,11 @@ interchangeable halves of the columns, and so are equally good; `both` has all t
 there are 100 bootstrap draws where the harness takes 1,000, and 20 replicates share their labels and splits.
 """
 
-import sys
-from collections import defaultdict
 from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr, ndtri
-from threadpoolctl import threadpool_limits
 
 from harness.analysis import intervals
 from harness.contract.data import Truth
@@ -156,7 +153,10 @@ def batch(problem, scheme, rows, rng):
     groups, found, true = weightings(scheme, splits, units), {}, {}
     for method, columns in COLUMNS.items():
         fits = whole if method == "both" else [problem.fit(train, known, columns) for train, known, _ in parts]
-        outputs = [(part[2] @ slope[:, :, None])[:, :, 0] + low[:, None] for part, (slope, low) in zip(parts, fits, strict=True)]
+        outputs = [
+            (part[2] @ slope[:, :, None])[:, :, 0] + low[:, None]
+            for part, (slope, low) in zip(parts, fits, strict=True)
+        ]
         true[method], found[method] = np.array([problem.population(*fit) for fit in fits]), []
         for numbers, weights in groups:
             tested, output = np.concatenate([splits[n].test for n in numbers]), np.hstack([outputs[n] for n in numbers])
@@ -182,4 +182,13 @@ def batch(problem, scheme, rows, rng):
                 means = gains[counted, replicate].sum(axis=0) / counted.sum()
                 estimate, spread = means[0], intervals.from_draws(means[1:], informative)
                 lift = (true[method] - true[over])[counted, position, replicate].sum() / counted.sum()
-            yield metric.info.name, f"{method}-{over}", estimate, spread.half_width, lift, *spread, informative, len(tested)
+            yield (
+                metric.info.name,
+                f"{method}-{over}",
+                estimate,
+                spread.half_width,
+                lift,
+                *spread,
+                informative,
+                len(tested),
+            )

@@ -60,7 +60,9 @@ def models():
         "stump": make_pipeline(coded, DecisionTreeClassifier(max_depth=1)),
         "one_feature": OneFeature(),
         "linear": make_pipeline(encoded, LogisticRegression(max_iter=2000)),
-        "boosted": make_pipeline(coded, HistGradientBoostingClassifier(categorical_features=[0, 1, 2, 3], random_state=0)),
+        "boosted": make_pipeline(
+            coded, HistGradientBoostingClassifier(categorical_features=[0, 1, 2, 3], random_state=0)
+        ),
     }
 
 

@@ -60,7 +60,9 @@ def test_a_file_a_rule_and_a_pipeline_end_in_one_verdict(cli, churn):
         "from sklearn.pipeline import make_pipeline\n"
         "def build(): return make_pipeline(columns(('passthrough', ['calls'])), LogisticRegression())\n"
     )
-    done = cli("compare", "churn.csv", "--target", "churned", "--rule", RULE, "--method", "mine=mine.py:build", "--splits", 1)
+    done = cli(
+        "compare", "churn.csv", "--target", "churned", "--rule", RULE, "--method", "mine=mine.py:build", "--splits", 1
+    )
     text = " ".join(done.out.split())
     assert done.code == 0, done.err
     assert "the positive class of churned is yes" in text
@@ -83,10 +85,14 @@ def test_a_rule_is_compared_at_its_own_volume_and_thresholds_refit_nothing(churn
     flagged = churn.iloc[linear["row"]].eval("calls >= 3 or plan == 'basic'")
     assert found["rule"][["roc_auc", "pr_auc", "log_loss", "brier"]].isna().all()
     assert found["rule", "precision_at_rule"] == pytest.approx(reference.precision_score(linear["target"], flagged))
-    assert found["linear", "precision_at_rule"] == pytest.approx(linear.nlargest(flagged.sum(), "score")["target"].mean())
+    assert found["linear", "precision_at_rule"] == pytest.approx(
+        linear.nlargest(flagged.sum(), "score")["target"].mean()
+    )
     again = harness.compare(churn, "churned", threshold="costs:1,4", metric="cost", **settings)
     assert again.counts["ran"] == 0
-    assert means(again)["linear", "recall"] == pytest.approx(reference.recall_score(linear["target"], linear["score"] > 0.2))
+    assert means(again)["linear", "recall"] == pytest.approx(
+        reference.recall_score(linear["target"], linear["score"] > 0.2)
+    )
     assert harness.compare(churn, "churned", **settings | {"rule": "calls > 1"}).counts["ran"] == 1
 
 
@@ -189,7 +195,9 @@ def test_test_labels_change_no_prediction(churn):
 
 def test_keywords_in_a_dropped_column_give_classes():
     topics = {"billing": "a Refund please", "account": "lost my password", "other": "hello"}
-    frame = pd.DataFrame([(f"{text} {n}", topic) for n in range(20) for topic, text in topics.items()], columns=["text", "y"])
+    frame = pd.DataFrame(
+        [(f"{text} {n}", topic) for n in range(20) for topic, text in topics.items()], columns=["text", "y"]
+    )
     rule = "text contains (refund, invoice) -> billing; text contains password -> account"
     run = harness.compare(frame, "y", rule=rule, splits=1)
     assert run.ok
@@ -207,7 +215,11 @@ def test_a_rule_may_read_a_dropped_column_but_not_the_target(churn):
 
 @pytest.mark.parametrize(
     ("old", "columns", "sign"),
-    [("calls / 10", {"probability", "score"}, 1), ("calls * 5", {"decision", "score"}, 1), ("800 - calls", {"decision", "score"}, -1)],
+    [
+        ("calls / 10", {"probability", "score"}, 1),
+        ("calls * 5", {"decision", "score"}, 1),
+        ("800 - calls", {"decision", "score"}, -1),
+    ],
 )
 def test_an_existing_score_is_a_rung_and_no_feature(churn, old, columns, sign):
     churn.insert(0, "old", churn.eval(old))
@@ -219,7 +231,18 @@ def test_an_existing_score_is_a_rung_and_no_feature(churn, old, columns, sign):
 
 def test_predictions_made_on_exported_splits_score_as_the_method_does(cli, churn):
     churn.to_csv("churn.csv", index=False)
-    common = ("compare", "churn.csv", "--target", "churned", "--splits", 2, "--baseline", "prior", "--no-report", "--json")
+    common = (
+        "compare",
+        "churn.csv",
+        "--target",
+        "churned",
+        "--splits",
+        2,
+        "--baseline",
+        "prior",
+        "--no-report",
+        "--json",
+    )
     assert cli(*common, "--export-splits", "splits.csv").code == 0
     parts = []
     for _, split in pd.read_csv("splits.csv").groupby("split"):

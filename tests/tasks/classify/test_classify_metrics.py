@@ -52,7 +52,8 @@ def by_scikit_learn(target, probability, decision, weights):
 
 
 @pytest.mark.parametrize(
-    ("classes", "threshold", "cut"), [(2, None, 0.5), (2, 0.3, 0.3), (2, "prevalence", 0.4), (2, "costs:1,4", 0.2), (4, None, None)]
+    ("classes", "threshold", "cut"),
+    [(2, None, 0.5), (2, 0.3, 0.3), (2, "prevalence", 0.4), (2, "costs:1,4", 0.2), (4, None, None)],
 )
 def test_every_metric_agrees_with_scikit_learn_under_weights(classes, threshold, cut):
     target, probability, weights = sample(classes)

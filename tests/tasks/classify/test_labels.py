@@ -42,7 +42,11 @@ def test_one_class_can_be_set_against_the_rest():
 
 @pytest.mark.parametrize(
     ("values", "positive", "message"),
-    [(["a", "a"], None, "fewer than two"), (["left", "stayed"], "lefd", "Did you mean 'left'"), (range(50), None, "regress")],
+    [
+        (["a", "a"], None, "fewer than two"),
+        (["left", "stayed"], "lefd", "Did you mean 'left'"),
+        (range(50), None, "regress"),
+    ],
 )
 def test_unusable_targets_are_refused(values, positive, message):
     with pytest.raises(UsageError, match=message):
