@@ -12,6 +12,7 @@ from harness.contract.data import Floats, Ints
 _UNLIKELY = 0.1
 # Columns are seldom independent, so chance gives more repeats than it is reckoned to.
 _ALLOWANCE = 4
+_MOST_CATEGORIES_TRIED = 20
 
 
 def patterns(columns: Sequence[NDArray[Any]]) -> Ints:
@@ -31,24 +32,43 @@ def find_copies(columns: Sequence[NDArray[Any]]) -> Ints | None:
     if not repeated.any():
         return None
     first = np.unique(pattern, return_index=True)[1]
-    by_chance = _chance_matches([column[first] for column in columns])
+    by_chance = len(pattern) * _chances([column[first] for column in columns])
     unlikely = by_chance < _UNLIKELY
     expected = by_chance[unlikely].sum() / 2
-    if (repeated & unlikely).sum() <= _ALLOWANCE * (expected + np.sqrt(expected)):
+    # Where chance explains most repeats, correlation between the columns explains the rest.
+    if (repeated & unlikely).sum() <= max(_ALLOWANCE * (expected + np.sqrt(expected)), (repeated & ~unlikely).sum()):
         return None
     return np.where(by_chance[pattern] < 1, first[pattern], np.arange(len(pattern)))
 
 
-def _chance_matches(distinct: Sequence[NDArray[Any]]) -> Floats:
-    """How many of these rows would agree with each one, if the columns were independent.
+def determines(one: Ints, other: NDArray[Any]) -> bool:
+    """Each code of `one` goes with just one value of `other`."""
+    seen = np.empty(one.max() + 1, other.dtype)
+    seen[one] = other
+    return bool((seen[one] == other).all())
+
+
+def _chances(distinct: Sequence[NDArray[Any]]) -> Floats:
+    """The chance of drawing each of these rows, if the columns were independent.
 
     Two-valued columns are often the indicators of one category, so they count as just two joint columns.
     """
-    coded = [patterns([column]) for column in distinct]
+    coded = _without_implied([patterns([column]) for column in distinct])
     flags = [codes for codes in coded if codes.max() < 2]
     halves = [patterns(half) for half in (flags[: len(flags) // 2], flags[len(flags) // 2 :]) if half]
-    rows = len(coded[0])
-    matches = np.full(rows, float(rows))
+    chances = np.ones(len(coded[0]))
     for codes in [*halves, *(codes for codes in coded if codes.max() >= 2)]:
-        matches *= np.bincount(codes)[codes] / rows
-    return matches
+        chances *= np.bincount(codes)[codes] / len(codes)
+    return chances
+
+
+def _without_implied(coded: Sequence[Ints]) -> list[Ints]:
+    """A price that follows from the plan, or a country from the town, adds no combinations."""
+    kept: list[Ints] = []
+    categories: list[Ints] = []
+    for codes in sorted(coded, key=lambda codes: -codes.max()):
+        if not any(determines(own[:100], codes[:100]) and determines(own, codes) for own in categories):
+            kept.append(codes)
+            if 2 <= codes.max() < len(codes) / 2 and len(categories) < _MOST_CATEGORIES_TRIED:
+                categories.append(codes)
+    return kept

@@ -9,6 +9,7 @@ from pandas.api import types
 from harness.contract.data import Ints
 from harness.contract.errors import UsageError
 from harness.tasks.tabular.columns import as_categories, as_numbers
+from harness.tasks.tabular.copies import determines
 from harness.tasks.tabular.names import names_entity, names_id
 from harness.tasks.tabular.roles import NEAR_UNIQUE, Column
 
@@ -32,7 +33,7 @@ def find_entity(frame: pd.DataFrame, columns: Mapping[str, Column], *, ask: bool
     ids = {name: codes for name, codes in ids.items() if codes.max() < NEAR_UNIQUE * len(codes)} or ids
     entities = [name for name in ids if names_entity(name)]
     for name in sorted(entities, key=lambda name: ids[name].max()):
-        if all(_within(codes, ids[name]) or _within(ids[name], codes) for codes in ids.values()):
+        if all(determines(codes, ids[name]) or determines(ids[name], codes) for codes in ids.values()):
             return name
     if len(ids) == 1:
         ((name, codes),) = ids.items()
@@ -55,13 +56,6 @@ def _recurs(column: pd.Series) -> bool:
     return bool((_FEWEST_ENTITIES if names_entity(column.name) else _FEWEST_OTHER_IDS) <= values < column.count())
 
 
-def _within(inner: Ints, outer: Ints) -> bool:
-    """Each value of `inner` goes with just one of `outer`."""
-    seen = np.empty(inner.max() + 1, outer.dtype)
-    seen[inner] = outer
-    return bool((seen[inner] == outer).all())
-
-
 def _fixes_other_columns(name: str, frame: pd.DataFrame, columns: Mapping[str, Column]) -> bool:
     """A label, whatever its name, that all but settles half of the other columns: they describe an entity."""
     own = columns[name]
@@ -78,7 +72,7 @@ def _fixes_other_columns(name: str, frame: pd.DataFrame, columns: Mapping[str, C
         for each in column.inputs[:1] if other != name else ():
             values = as_numbers(frame[other]) if each.values is None else each.values
             if each.levels is not None:
-                fixed.append(_within(codes, values))
+                fixed.append(determines(codes, values))
             else:
                 values = np.nan_to_num(values - np.nanmean(values))
                 spread = ((values - (np.bincount(codes, values) / sizes)[codes]) ** 2).sum() / (len(codes) - len(sizes))

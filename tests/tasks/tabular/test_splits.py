@@ -135,6 +135,12 @@ def test_rows_that_agree_by_chance_are_no_copies(columns, levels, one_hot):
     assert table_of(frame.assign(y=random.integers(2, size=3000))).copies is None
 
 
+def test_columns_that_follow_from_others_add_no_combinations():
+    town, plan = np.random.default_rng(0).integers([[30], [4]], size=(2, 500))
+    columns = {"town": town, "land": town // 3, "money": town // 6, "plan": plan, "price": 9.5 * plan, "y": town % 2}
+    assert table_of(pd.DataFrame(columns)).copies is None
+
+
 def dated(**columns):
     days = np.random.default_rng(0).integers(40, size=400)
     return plain(day=pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D"), **columns)
