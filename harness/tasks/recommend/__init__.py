@@ -1,0 +1,1 @@
+"""Top-k recommendation from a log of interactions."""

@@ -1,0 +1,1 @@
+"""Ranking documents for queries, scored against relevance judgements."""
