@@ -1,0 +1,138 @@
+"""What survival and uplift share: their methods give each row one number, by which rows are ranked."""
+
+import inspect
+import typing
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from harness.contract.data import Check, Columns, Floats, Prediction, Protocol, Split
+from harness.contract.errors import UsageError
+from harness.contract.task import Baseline, Context
+from harness.tasks.tabular import given
+from harness.tasks.tabular.checks import table_checks
+from harness.tasks.tabular.features import Coded, Features
+from harness.tasks.tabular.one_feature import Binned, Target, best_binned, binned
+from harness.tasks.tabular.rules import Rule, parse_rule, readable, readable_parts
+from harness.tasks.tabular.scorer_options import ScorerOptions
+from harness.tasks.tabular.second_outcomes import ROLE
+from harness.tasks.tabular.table import Table
+
+
+class RankingFold(typing.Protocol):
+    @property
+    def features(self) -> Features: ...
+
+    @property
+    def gain(self) -> Floats:
+        """For each training row, evidence that it belongs near the top. Its mean is 0."""
+
+    def ranked(self, score: Floats, **details: Any) -> Prediction: ...
+
+
+def checked_scores(values: Any, rows: int) -> Floats:
+    return given.finite(values, (rows,), "The method's score")
+
+
+def steady(scores: Floats) -> Floats:
+    """Rounded, because a matrix product can give equal rows unequal last digits, which would break their tie."""
+    return scores.astype(np.float32).astype(np.float64)
+
+
+def required_arguments(function: Any) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+
+def is_score_function(method: Any) -> bool:
+    return callable(method) and not hasattr(method, "fit") and len(required_arguments(method)) == 1
+
+
+def coarse(coded: Coded, bins: int) -> Coded:
+    """With each number replaced by its bin. Missing numbers are the last bin."""
+    train, test = coded.train.copy(), coded.test.copy()
+    for column in np.flatnonzero(~coded.categorical):
+        found = binned(coded, int(column), bins)
+        train[:, column], test[:, column] = found.train, found.test
+    return replace(coded, train=train, test=test)
+
+
+def best_column(fold: RankingFold, bins: int) -> Binned:
+    """The one column, in at most `bins` bins, that best explains the gain."""
+    coded = fold.features.trees
+    return binned(coded, best_binned(coarse(coded, bins), Target(fold.gain)).column, bins)
+
+
+def extremes(coded: Coded, best: Binned, values: Floats) -> tuple[str, str, str]:
+    """The column's name, and in words its bins with the highest and the lowest value."""
+    name, seen = coded.names[best.column], np.flatnonzero(np.bincount(best.train))
+    ends = seen[values[seen].argmax()], seen[values[seen].argmin()]
+    high, low = (best.bins.words(int(index), coded.levels.get(name)) for index in ends)
+    return name, high, low
+
+
+def _filled(train: Floats, test: Floats) -> Floats:
+    known = train[np.isfinite(train)]
+    return np.where(np.isfinite(test), test, np.median(known) if len(known) else 0.0)
+
+
+def _by_rule(fold: RankingFold, context: Context, rule: Rule) -> Prediction:
+    train, test = readable_parts(fold.features, rule.columns)
+    rule = rule.fitted(train, fold.gain)
+    score = 1.0 * rule.matches(test) if rule.is_condition else _filled(rule.values(train), rule.values(test))
+    return fold.ranked(score, summary=str(rule))
+
+
+def _by_column(fold: RankingFold, context: Context, column: str) -> Prediction:
+    train, test = (given.numbers(part[column]) for part in readable_parts(fold.features, [column]))
+    return fold.ranked(_filled(train, test))
+
+
+def process(table: Table, options: ScorerOptions) -> tuple[list[Baseline[Any]], list[Check]]:
+    """Rungs for the user's rule and column of scores, and what to tell them. The first is called `rule`."""
+    rungs: list[Baseline[Any]] = []
+    checks: list[Check] = []
+    if options.rule is not None:
+        outcomes = [*table.outcomes, *table.with_role(ROLE)]
+        rule = parse_rule(options.rule, readable(table), forbidden=outcomes, formula=True)
+        rungs.append(Baseline("rule", partial(_by_rule, rule=rule), options.rule, cost=0.05))
+        checks += rule.checks
+    if (column := options.score_col) is not None:
+        if column in table.outcomes:
+            raise UsageError(f"--score-col names the {table.roles[column]}, {column!r}. Name the column of scores.")
+        gaps = int(np.isnan(given.numbers(table.aside[column])).sum())
+        if gaps == len(table.rows):
+            raise UsageError(f"--score-col {column!r} is empty. Name a column of numbers.")
+        name = "score_col" if rungs else "rule"
+        rungs.append(Baseline(name, partial(_by_column, column=column), f"the column {column}", cost=0.01))
+        if gaps:
+            message = f"{gaps:,} rows have no {column!r}, and are ranked at its training median."
+            checks.append(Check("unscored_rows", message, column))
+    return rungs, checks
+
+
+def made_elsewhere(table: Table, options: ScorerOptions, splitting: Callable[[], Protocol], column: str) -> Any:
+    """The methods of `--predictions`. `column` is the task's name for a score."""
+
+    def read(frame: pd.DataFrame, split: Split) -> Columns:
+        return {column: checked_scores(given.numbers(given.output_column(frame, (column, "score"))), len(frame))}
+
+    return given.given_methods(options.predictions, table, splitting, read)
+
+
+def opening_checks(table: Table, protocol: Protocol, options: ScorerOptions) -> list[Check]:
+    """The splits are settled when these are asked for, so they are exported here too."""
+    if options.export_splits:
+        given.export_splits(options.export_splits, table, protocol)
+    return [*table_checks(table, protocol), *process(table, options)[1]]
+
+
+def plotted_splits(protocol: Protocol) -> tuple[range, str]:
+    """Splits that test each row at most once, and their rows in words."""
+    count = min(protocol.folds or 1, len(protocol.splits))
+    source = f" of {count} folds" if count > 1 else " of the first split" * (len(protocol.splits) > 1)
+    return range(count), f"the test rows{source}"

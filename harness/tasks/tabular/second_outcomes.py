@@ -1,0 +1,71 @@
+"""Columns that were recorded with the outcome, such as the amount spent or the cause of death."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from harness.contract.data import Check, Source
+from harness.tasks.tabular.scorer_options import ScorerOptions
+from harness.tasks.tabular.table import Table, prepare_table
+
+ROLE = "second outcome"
+_MOST_ROWS_OF_A_KIND = 20_000
+# A combination that should have had this many rows is empty by chance about once in a million.
+_FEWEST_EXPECTED = 14
+_STRAYS = 0.01
+_ARMS_DIFFER_AT_Z = 3.0
+
+Flags = NDArray[np.bool_]
+
+
+def without_second_outcomes(
+    table: Table, source: Source, options: ScorerOptions, happened: Flags, treated: Flags | None = None
+) -> Table:
+    """`table`, or the same rows prepared again with such columns set aside. A column given a role is left alone."""
+    if options.pinned:
+        return table
+    rng = np.random.default_rng(0)
+    kinds = np.flatnonzero(happened), np.flatnonzero(~happened)
+    rows = np.concatenate([rng.permutation(kind)[:_MOST_ROWS_OF_A_KIND] for kind in kinds])
+    found: dict[str, str] = {}
+    for name in table.features:
+        if name not in (*options.numeric, *options.categorical):
+            reason = _evidence(table.features[name], rows, happened[rows], treated)
+            found |= {name: reason} if reason else {}
+    if not found:
+        return table
+    outcomes = {name: table.roles[name] for name in table.outcomes}
+    table = prepare_table(source, options, outcomes, options.aside | dict.fromkeys(found, ROLE))
+    advice = "so it looks like another outcome and is no feature. If it was known beforehand, name it with --numeric"
+    checks = [
+        Check("second_outcome", f"{name!r} {reason}, {advice} or --categorical.", name)
+        for name, reason in found.items()
+    ]
+    return replace(table, checks=[*table.checks, *checks])
+
+
+def _evidence(column: pd.Series, rows: NDArray[np.intp], happened: Flags, treated: Flags | None) -> str | None:
+    sample = column.iloc[rows]
+    if pd.api.types.infer_dtype(sample) == "mixed":
+        return None
+    codes, values = pd.factorize(sample, use_na_sentinel=False)
+    if happened.all() or not happened.any():
+        return None
+    blank = np.bincount(codes[~happened]).argmax()
+    usual = "empty" if pd.isna(values[blank]) else values[blank]
+    if _never_together(codes != blank, ~happened):
+        return f"is {usual} except where the outcome happened"
+    # A fact known beforehand can rule the outcome out, but in a trial it cannot differ between the arms.
+    for value in dict.fromkeys([blank, np.bincount(codes[happened]).argmax()] if treated is not None else []):
+        if _never_together(codes == value, happened) or _never_together(codes != value, happened):
+            present = column.isna() if pd.isna(values[value]) else (column == values[value]).fillna(False)
+            if abs(np.corrcoef(present.to_numpy(bool), treated)[0, 1]) * len(column) ** 0.5 > _ARMS_DIFFER_AT_Z:
+                return "decides whether the outcome can happen, and differs between the arms"
+    return None
+
+
+def _never_together(first: Flags, second: Flags) -> bool:
+    expected = first.sum() * second.mean()
+    return bool(expected >= _FEWEST_EXPECTED and (first & second).sum() <= _STRAYS * expected)

@@ -1,0 +1,1 @@
+"""Whom to treat, learned from a randomised trial."""

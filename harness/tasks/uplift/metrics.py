@@ -1,0 +1,100 @@
+"""Qini, the area under the uplift curve, uplift in the top share, and the value of a policy."""
+
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.contract.data import Columns, Floats, Ints, Truth
+from harness.contract.metric import Metric, MetricInfo
+from harness.tasks.tabular.per_chunk import per_chunk
+from harness.tasks.uplift.data import Flags
+from harness.tasks.uplift.targeting import Targeting, Totals
+
+_BEYOND_CHANCE = 1e-6
+_NO_CURVE = "the top of the ranking is all of one arm (the check empty_arm names it), or no test outcome differs"
+_EMPTY_ARM = "an arm has no row at the top of the ranking, or on one side of the budget (the check empty_arm names it)"
+
+
+def truth_of(treated: Flags, outcome: Floats, binary: bool, budget: float, rows: Ints, units: Ints) -> Truth:
+    happened = np.count_nonzero(outcome)
+    informative = min(treated.sum(), (~treated).sum(), happened, len(outcome) - binary * happened)
+    extras = {"binary": np.array([binary]), "budget": np.array([budget])}
+    return Truth({"row": rows, "treated": treated, "outcome": outcome}, units, extras, int(informative))
+
+
+def centre_of(truth: Truth) -> float:
+    """Taken off a continuous outcome, so that adding a constant to it cannot move a curve where an arm is empty."""
+    return 0.0 if truth.extras["binary"][0] else float(truth.columns["outcome"].mean())
+
+
+class Summary(NamedTuple):
+    areas: Floats
+    top: Totals
+    whole: Totals
+
+
+class Scorable:
+    def __init__(self, truth: Truth, prediction: Columns) -> None:
+        self._truth, self._score, self.centre = truth, prediction["uplift"], centre_of(truth)
+        self._targeting = Targeting(self._score, truth.columns["treated"], truth.columns["outcome"] - self.centre)
+        self.budget = float(truth.extras["budget"][0])
+        self.fixed_arm = int(prediction["treat"][0]) if "treat" in prediction else None
+        """The arm that a policy gives everyone, whatever the budget."""
+
+    @cached_property
+    def lone_arm(self) -> int | None:
+        """The arm that fills the top of the ranking for longer than chance allows. No effect can be measured there."""
+        treated = self._truth.columns["treated"]
+        for arm, own in enumerate((~treated, treated)):
+            above = self._score > self._score[~own].max(initial=-np.inf)
+            if own.all() or own.mean() ** len(np.unique(self._truth.units[above])) < _BEYOND_CHANCE:
+                return arm
+        return None
+
+    @per_chunk
+    def summary(self, weights: Floats) -> Summary:
+        totals = self._targeting.totals(weights)
+        whole = Totals(*np.array(totals.whole()))
+        scale = whole.best_areas() if self._truth.extras["binary"][0] else whole.rows**2
+        defined = np.isfinite(whole.uplift) & (self.lone_arm is None)
+        return Summary(np.where(defined, totals.areas() / scale + 0.0, np.nan), totals.top(self.budget), whole)
+
+
+def _area(truth: Truth, prediction: Scorable, weights: Floats, curve: int) -> Floats:
+    return np.asarray(prediction.summary(weights).areas[curve])
+
+
+def _uplift_at_k(truth: Truth, prediction: Scorable, weights: Floats) -> Floats:
+    return np.where(prediction.lone_arm is None, prediction.summary(weights).top.uplift, np.nan)
+
+
+def _policy_value(truth: Truth, prediction: Scorable, weights: Floats, cost: float) -> Floats:
+    _, top, whole = prediction.summary(weights)
+    if (arm := prediction.fixed_arm) is not None:
+        return prediction.centre + whole.means[arm] - arm * cost
+    treated, left = top.means[1] - cost, whole.minus(top).means[0]
+    value = prediction.centre + prediction.budget * treated + (1 - prediction.budget) * left
+    return np.where(prediction.lone_arm is None, value, np.nan)
+
+
+def uplift_metrics(truth: Truth, cost: float) -> list[Metric]:
+    """Only a binary outcome has a perfect ranking to divide by, so a continuous one gets areas in its own units."""
+    share = f"{100 * truth.extras['budget'][0]:g}%"
+    areas = {"qini": "Qini", "auuc": "AUUC"}
+    if not truth.extras["binary"][0]:
+        areas = {f"{name}_area": f"{label} area" for name, label in areas.items()}
+    value = MetricInfo(name="policy_value", label=f"policy value at {share}", floor="treat_all", group="Policy")
+    return [
+        *(
+            Metric(MetricInfo(name=name, label=label, group="Ranking"), partial(_area, curve=k), "uplift", _NO_CURVE)
+            for k, (name, label) in enumerate(areas.items())
+        ),
+        Metric(
+            MetricInfo(name="uplift_at_k", label=f"uplift in the top {share}", group="Ranking"),
+            _uplift_at_k,
+            "uplift",
+            _EMPTY_ARM,
+        ),
+        Metric(value, partial(_policy_value, cost=cost), "uplift", _EMPTY_ARM),
+    ]
