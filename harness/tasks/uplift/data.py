@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.contract.data import Check, Floats, Prediction, Source, Split
+from harness.contract.data import Check, Floats, Ints, Prediction, Source, Split
 from harness.contract.digest import digest
 from harness.contract.errors import UsageError, unknown
 from harness.tasks.tabular.coding import Coding
