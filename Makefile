@@ -1,5 +1,7 @@
 SUITE ?= starter
 PYTHON ?= python3
+PYTHONS ?= 3.11 3.12 3.13
+SPEED ?= starter compare forecast survival uplift recommend search anomaly cluster overhead pmlb_all compare_peers pmlb6
 BIN := .venv/bin
 # uv installs from the lock file. It lives in .venv, so the machine needs only Python and make.
 SYNC := $(BIN)/uv sync --quiet --locked --inexact --compile-bytecode --python $(BIN)/python
@@ -8,7 +10,7 @@ ifneq ($(wildcard ../shared/data),)
 export HARNESS_DATA_MIRROR ?= $(abspath ../shared/data)
 endif
 
-.PHONY: bench test lint reference
+.PHONY: bench test lint reproduce reference speed smoke
 
 bench: .venv/.run
 	@$(BIN)/harness bench $(SUITE) $(ARGS)
@@ -21,6 +23,15 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reproduce: .venv/.run
+	@$(BIN)/python scripts/reproduce.py $(ARGS)
+
+speed: .venv/.dev
+	@for name in $(SPEED); do echo "== $$name"; $(BIN)/python tests/speed/$$name.py || exit; done
+
+smoke: | $(BIN)/uv
+	scripts/smoke.sh $(PYTHONS)
 
 reference: .venv/.run
 	$(BIN)/python scripts/reference.py

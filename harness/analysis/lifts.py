@@ -77,6 +77,7 @@ def all_lifts(results: Results) -> pd.DataFrame:
         for metric in sorted(dataset.metrics, key=lambda metric: metric.name != dataset.primary)
         if metric.lifts
         for method in dataset.method_names
-        for over in references(dataset, method, metric.name)
+        for over in dict.fromkeys([*references(dataset, method, metric.name), dataset.floor])
+        if over != method and over in dataset.method_names
     ]
     return pd.DataFrame(rows, columns=Lift._fields)

@@ -1,0 +1,83 @@
+"""A cell that hangs or dies costs that cell alone, and a run that dies resumes."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from samples import table, write_suite
+
+import harness
+
+
+def methods(*names):
+    return [part for name in names for part in ("--method", f"{name}=code/debug.py:{name}")]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_each_way_of_failing_is_named_and_the_rest_finish(cli):
+    failing = {"raises": "error", "quits": "error", "exits": "crashed", "segfaults": "crashed", "sleeps": "timeout"}
+    arguments = [write_suite(splits=1), *methods(*failing, "talks"), "--timeout", 4, "--jobs", 2]
+    done = cli("bench", *arguments, "--json", "--no-report", fresh=True)
+    assert done.code == 1
+    statuses = {row["method"]: row["status"] for row in done.json["scores"]}
+    assert statuses == failing | dict.fromkeys(["majority", "linear", "talks"], "ok")
+    assert all(row["value"] is None for row in done.json["scores"] if row["status"] != "ok")
+    assert done.json["cells"] == {"ran": 8, "cached": 0, "failed": 5}
+    messages = harness.load("results/suite").cells.set_index("method")["message"]
+    assert "asked to fail" in messages["raises"]
+    assert "137" in messages["exits"]
+    assert "SIGSEGV" in messages["segfaults"]
+
+
+def test_one_worker_and_two_give_the_same_scores():
+    options = {"target": "y", "split": "random", "splits": 2, "cache": False}
+    one, two = (harness.compare(table(), jobs=jobs, **options).scores for jobs in (1, 2))
+    pd.testing.assert_frame_equal(one, two, check_exact=True)
+
+
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)])
+def test_a_stopped_run_leaves_no_workers_and_resumes(cli, monkeypatch, stop, code):
+    arguments = ["bench", write_suite(), *methods("sleeps"), "--jobs", "1", "--json", "--no-report"]
+    parent = subprocess.Popen(
+        [sys.executable, "-m", "harness", *arguments],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background jobs inherit an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    wait_for(lambda: list(Path().glob("asleep-*")) and len(list(Path("cache/cells").glob("*/*.parquet"))) >= 2)
+    workers = psutil.Process(parent.pid).children(recursive=True)
+    finished = len(list(Path("cache/cells").glob("*/*.parquet")))
+    # A terminal sends Ctrl-C to the whole group; SIGKILL reaches the parent alone.
+    (os.killpg if stop == signal.SIGINT else os.kill)(parent.pid, stop)
+    assert parent.wait(60) == code
+    wait_for(lambda: not any(map(alive, workers)))
+    assert workers
+    assert "Traceback" not in parent.stderr.read()
+    assert cli("report", "results/suite").code == 2
+
+    monkeypatch.setenv("NAP", "0")
+    resumed = cli(*arguments).json["cells"]
+    assert resumed["cached"] >= finished
+    assert (resumed["ran"] + resumed["cached"], resumed["failed"]) == (6, 0)
+    assert len(list(Path("results/suite").iterdir())) == 1

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from scipy.stats import randint
+from sklearn.datasets import make_classification, make_regression
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import RandomizedSearchCV
+
+from harness.tasks.tabular import search
+from harness.tasks.tabular.boosting import Problem
+from harness.tasks.tabular.stand_in import StandIn
+
+
+def problem(features, target, classify=True):
+    return Problem(features, target, np.zeros(features.shape[1], bool), classify, seed=0)
+
+
+def test_exhaustive_is_randomized_search_and_the_race_picks_one_of_its_best(monkeypatch):
+    monkeypatch.setitem(search.SPACE, "max_iter", randint(3, 12))
+    features, target = make_classification(400, 6, n_informative=4, random_state=0)
+    trees = HistGradientBoostingClassifier(random_state=0)
+    theirs = RandomizedSearchCV(trees, search.SPACE, n_iter=40, scoring="roc_auc", random_state=0).fit(features, target)
+    means = theirs.cv_results_["mean_test_score"]
+
+    settings, details = search.tune(problem(features, target), "exhaustive", threads=1)
+    assert (settings, details["fits"]) == (theirs.best_params_, 200)
+    assert details["validation"] == pytest.approx(means)
+
+    _, details = search.tune(problem(features, target), "raced", threads=1)
+    assert details["fits"] == 65
+    assert means[details["winner"]] >= np.quantile(means, 0.9)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_the_stand_in_predicts_nearly_what_scikit_learn_does(classes):
+    if classes:
+        features, target = make_classification(11_000, 5, n_informative=3, n_classes=classes, random_state=0)
+    else:
+        features, target = make_regression(11_000, 5, random_state=0)
+    features[::50, 0] = np.nan
+    training = problem(features[500:], target[500:], classify=bool(classes))
+    settings = dict(learning_rate=0.1, max_leaf_nodes=8, min_samples_leaf=20, l2_regularization=1.0, max_iter=20)  # noqa: C408
+    model = training.fit(settings)
+    theirs = (model.predict_proba if classes else model.predict)(features[:500])
+    ours = StandIn(training, features[:500], threads=1).predict(settings)
+    assert np.abs(ours - theirs).mean() < 0.05 * theirs.std()
