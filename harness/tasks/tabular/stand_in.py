@@ -69,6 +69,10 @@ class StandIn:
     def predict(self, settings: Mapping[str, Any]) -> Floats:
         """Estimates, or class probabilities, for the held-out rows."""
         parameters = self._common | {theirs: settings[ours] for ours, theirs in _NAMES.items()}
+        if classes := parameters.get("num_class"):
+            # LightGBM's multiclass hessian is larger than scikit-learn's by this factor.
+            for name in ("learning_rate", "lambda_l2"):
+                parameters[name] *= classes / (classes - 1)
         stopping = [lightgbm.early_stopping(_PATIENCE, verbose=False, min_delta=1e-7)] if self._watched else []
         booster = lightgbm.train(
             parameters,
