@@ -1,7 +1,8 @@
 """The random search behind `boosted_tuned`. One loop serves both modes: exhaustive is a race that drops nobody."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import loguniform, randint
@@ -21,10 +22,17 @@ SPACE = {
 }
 CANDIDATES = 40
 FOLDS = 5
-# How many candidates are fitted on each fold in turn.
-_FIELD = {"exhaustive": (CANDIDATES,) * FOLDS, "raced": (CANDIDATES, 12, 6, 4, 3)}
+# Below this, candidates' scores are mostly noise, and LightGBM's noise is not scikit-learn's.
+_FEWEST_INFORMATIVE_ROWS_FOR_STAND_IN = 1000
 
 Predictor = Callable[[Mapping[str, Any]], Floats]
+
+
+class _Race(NamedTuple):
+    field: tuple[int, ...]
+    """How many candidates are fitted on each fold in turn."""
+    library: str
+    predictor: Callable[[Problem, Floats, int], Predictor]
 
 
 def tune(
@@ -37,10 +45,10 @@ def tune(
     candidates = list(ParameterSampler(SPACE, CANDIDATES, random_state=problem.seed))
     folds = _default_folds(problem) if folds is None else folds
     scores = np.full((CANDIDATES, len(folds)), np.nan)
-    field = np.arange(CANDIDATES)
-    for fold, (size, (train, held_out)) in enumerate(zip(_FIELD[search], folds, strict=False)):
+    race, field = _race(problem, search), np.arange(CANDIDATES)
+    for fold, (size, (train, held_out)) in enumerate(zip(race.field, folds, strict=False)):
         field, training = field[:size], problem.subset(train)
-        predict, library = _predictor(training, problem.features[held_out], search, threads)
+        predict = race.predictor(training, problem.features[held_out], threads)
         for candidate in field:
             scores[candidate, fold] = _merit(training, problem.target[held_out], predict(candidates[candidate]))
         field = field[np.lexsort((field, -scores[field, : fold + 1].mean(axis=1)))]
@@ -48,7 +56,7 @@ def tune(
     settings = candidates[winner]
     chosen = ", ".join(f"{name} {value:.3g}" for name, value in settings.items())
     return settings, {
-        "summary": f"{search} search, {fits} {library} fits; chose {chosen}",
+        "summary": f"{search} search, {fits} {race.library} fits; chose {chosen}",
         "search": search,
         "fits": fits,
         "winner": winner,
@@ -66,21 +74,27 @@ def _default_folds(problem: Problem) -> list[tuple[Ints, Ints]]:
     return list(splitter.split(problem.features, problem.target))
 
 
-def _predictor(training: Problem, held_out: Floats, search: str, threads: int) -> tuple[Predictor, str]:
-    if search == "raced":
-        try:
+def _race(problem: Problem, search: str) -> _Race:
+    if search == "exhaustive":
+        return _Race((CANDIDATES,) * FOLDS, "scikit-learn", _scikit_learn)
+    rows = len(problem.target)
+    informative = rows - np.unique(problem.target, return_counts=True)[1].max() if problem.classify else rows // 2
+    # LightGBM's wheel needs the system's OpenMP library. Without it the race is slower, and no worse.
+    with suppress(OSError):
+        if informative >= _FEWEST_INFORMATIVE_ROWS_FOR_STAND_IN:
             from harness.tasks.tabular.stand_in import StandIn
-        except OSError:
-            pass  # LightGBM's wheel needs the system's OpenMP library. Without it the race is slower, no worse.
-        else:
-            return StandIn(training, held_out, threads).predict, "LightGBM"
 
+            return _Race((CANDIDATES, 10, 5, 3), "LightGBM", lambda *arguments: StandIn(*arguments).predict)
+    return _Race((CANDIDATES, 16, 8, 5, 3), "scikit-learn", _scikit_learn)
+
+
+def _scikit_learn(training: Problem, held_out: Floats, threads: int) -> Predictor:
     def predict(settings: Mapping[str, Any]) -> Floats:
         model = training.fit(settings)
         output: Floats = model.predict_proba(held_out) if training.classify else model.predict(held_out)
         return output
 
-    return predict, "scikit-learn"
+    return predict
 
 
 def _merit(training: Problem, target: Any, output: Floats) -> float:

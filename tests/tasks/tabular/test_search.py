@@ -15,7 +15,7 @@ def problem(features, target, classify=True):
 
 
 def test_exhaustive_is_randomized_search_and_the_race_picks_one_of_its_best(monkeypatch):
-    monkeypatch.setitem(search.SPACE, "max_iter", randint(3, 12))
+    monkeypatch.setitem(search.SPACE, "max_iter", randint(2, 6))
     features, target = make_classification(400, 6, n_informative=4, random_state=0)
     trees = HistGradientBoostingClassifier(random_state=0)
     theirs = RandomizedSearchCV(trees, search.SPACE, n_iter=40, scoring="roc_auc", random_state=0).fit(features, target)
@@ -26,20 +26,29 @@ def test_exhaustive_is_randomized_search_and_the_race_picks_one_of_its_best(monk
     assert details["validation"] == pytest.approx(means)
 
     _, details = search.tune(problem(features, target), "raced", threads=1)
-    assert details["fits"] == 65
+    assert details["fits"] == 72
     assert means[details["winner"]] >= np.quantile(means, 0.9)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
-def test_the_stand_in_predicts_nearly_what_scikit_learn_does(classes):
+def test_the_stand_in_starts_with_scikit_learns_own_trees(classes):
+    """Later trees drift apart, because LightGBM estimates a leaf's size from its hessian."""
     if classes:
         features, target = make_classification(11_000, 5, n_informative=3, n_classes=classes, random_state=0)
     else:
         features, target = make_regression(11_000, 5, random_state=0)
     features[::50, 0] = np.nan
     training = problem(features[500:], target[500:], classify=bool(classes))
-    settings = dict(learning_rate=0.1, max_leaf_nodes=8, min_samples_leaf=20, l2_regularization=1.0, max_iter=20)  # noqa: C408
+    settings = dict(learning_rate=0.1, max_leaf_nodes=8, min_samples_leaf=20, l2_regularization=1.0, max_iter=3)  # noqa: C408
     model = training.fit(settings)
     theirs = (model.predict_proba if classes else model.predict)(features[:500])
     ours = StandIn(training, features[:500], threads=1).predict(settings)
-    assert np.abs(ours - theirs).mean() < 0.05 * theirs.std()
+    assert np.abs(ours - theirs).mean() < 0.01 * theirs.std()
+
+
+def test_a_large_table_is_raced_on_lightgbm(monkeypatch):
+    monkeypatch.setitem(search.SPACE, "max_iter", randint(2, 6))
+    settings, details = search.tune(problem(*make_regression(2000, 3, random_state=0), classify=False), "raced", 1)
+    assert "58 LightGBM fits" in details["summary"]
+    # With so few rounds, only a large step gets anywhere.
+    assert settings["learning_rate"] > 0.15
