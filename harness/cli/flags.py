@@ -68,7 +68,11 @@ def add_model(parser: argparse.ArgumentParser, model: type[Strict], title: str |
     group = parser.add_argument_group(title) if title else parser
     for name, field in model.model_fields.items():
         flag = f"--{name.replace('_', '-')}"
-        if field.description is None or flag in parser._option_string_actions:
+        if field.description is None:
+            continue
+        if shared := parser._option_string_actions.get(flag):
+            if get_origin(field.annotation) is Literal:
+                shared.metavar = "|".join(dict.fromkeys([*str(shared.metavar).split("|"), *get_args(field.annotation)]))
             continue
         text = field.description.replace("%", "%%")
         kind = get_origin(field.annotation) or field.annotation

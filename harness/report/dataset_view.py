@@ -72,9 +72,13 @@ def own_lifts(results: Results, dataset: DatasetRecord) -> list[Block]:
     overs = [name for name in (dataset.process, dataset.strong) if name and name in dataset.method_names]
     if not users or not overs or dataset.scheme == "in_sample":
         return []
-    rows = [[Entry(name), *(lift_entry(results, dataset, name, o, dataset.primary) for o in overs)] for name in users]
-    header = ["method", *(f"lift over {over}" for over in overs)]
-    return [Table("your_lifts", f"Your methods by {dataset.metric(dataset.primary).label}", header, rows)]
+    rows = [
+        [Entry(name), Entry(over), Entry(metric.label), lift_entry(results, dataset, name, over, metric.name)]
+        for name in users
+        for over in overs
+        if (metric := reading.shared_metric(results, dataset, name, over))
+    ]
+    return [Table("your_lifts", "Further lifts of your methods", ["method", "over", "in", "lift"], rows, labels=3)]
 
 
 def metric_tables(results: Results, dataset: DatasetRecord) -> list[Block]:
