@@ -10,7 +10,7 @@ from harness.contract.data import Ints
 from harness.contract.errors import UsageError
 from harness.tasks.tabular.columns import as_categories, as_numbers
 from harness.tasks.tabular.copies import determines
-from harness.tasks.tabular.names import names_entity, names_id
+from harness.tasks.tabular.names import names_clock, names_entity, names_id
 from harness.tasks.tabular.roles import NEAR_UNIQUE, Column
 
 # An id with fewer values is a category: a handful of stores or plans, which will all be there in deployment too.
@@ -29,6 +29,7 @@ def entity_codes(column: pd.Series) -> Ints:
 def find_entity(frame: pd.DataFrame, columns: Mapping[str, Column], *, ask: bool) -> str | None:
     """The column whose values name an entity that recurs. Where that is unclear, `ask` refuses to guess."""
     ids = {name: entity_codes(frame[name]) for name in columns if names_id(name) and _recurs(frame[name])}
+    ids = ids or _panel(frame, columns)
     # A row id with a few repeats gives way to an id that repeats in earnest.
     ids = {name: codes for name, codes in ids.items() if codes.max() < NEAR_UNIQUE * len(codes)} or ids
     entities = [name for name in ids if names_entity(name)]
@@ -54,6 +55,23 @@ def _recurs(column: pd.Series) -> bool:
         return False
     values = len(as_categories(column)[1]) if column.dtype == object else column.nunique()
     return bool((_FEWEST_ENTITIES if names_entity(column.name) else _FEWEST_OTHER_IDS) <= values < column.count())
+
+
+def _panel(frame: pd.DataFrame, columns: Mapping[str, Column]) -> dict[str, Ints]:
+    """A column, whatever its name, that takes a new value just where a clock such as `year` starts again."""
+    clocks = [name for name, own in columns.items() if own.role == "date" or names_clock(name)]
+    for time in (frame[name].values for name in clocks if frame[name].dtype.kind in "iufM"):
+        restarts = np.flatnonzero(np.asarray(time[1:] <= time[:-1], bool) if isinstance(time, np.ndarray) else [])
+        if not _FEWEST_OTHER_IDS <= len(restarts) + 1 <= len(frame) / 3:
+            continue
+        for name in columns:
+            opening = frame[name].iloc[restarts[:_FEWEST_OTHER_IDS] + 1].astype(str)
+            if name not in clocks and opening.is_unique and _recurs(frame[name]):
+                codes = entity_codes(frame[name])
+                in_runs = (np.diff(codes) >= 0).all()
+                if in_runs and (codes[restarts] != codes[restarts + 1]).all() and codes.max() <= 2 * len(restarts):
+                    return {name: codes}
+    return {}
 
 
 def _fixes_other_columns(name: str, frame: pd.DataFrame, columns: Mapping[str, Column]) -> bool:

@@ -12,8 +12,9 @@ _CODE = re.compile(
     r"(.+ )?(zip|zipcode|postcode|code|type|category|cat|region|state|country|county|district|department|dept|"
     r"branch|store|site|channel|segment|occupation|race|ethnicity|religion|colou?r|brand|sku)"
 )
+_AMOUNT = re.compile(r"\b(per|in|by|at|of|to|n|count|total)\b|^(num|number) ")
 _CLASS = re.compile(r"(.+ )?(class|label|digit)")
-_CLOCK = re.compile(r"(.+ )?(year|yr|month|week|day|date|time|timestamp|period|age)s?( .+)?")
+_CLOCK = re.compile(r"(.+ )?(year|yr|month|week|day|hour|wave|visit|date|time|timestamp|period|age)s?( .+)?")
 
 
 def _words(name: str) -> str:
@@ -31,7 +32,11 @@ def names_id(name: str) -> bool:
 
 
 def names_code(name: str) -> bool:
-    return bool(_CODE.fullmatch(_words(name))) and not re.search(r"\b(per|in|by|at|of|to|n|num)\b", _words(name))
+    return bool(_CODE.fullmatch(_words(name))) and not _AMOUNT.search(_words(name))
+
+
+def names_amount(name: str) -> bool:
+    return names_clock(name) or bool(_AMOUNT.search(_words(name)))
 
 
 def names_class(name: str) -> bool:

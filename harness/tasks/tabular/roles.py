@@ -11,7 +11,7 @@ from harness.contract.data import Check, Floats
 from harness.contract.errors import UsageError
 from harness.tasks.tabular.columns import Input, as_categories, as_dates, as_numbers, date_inputs
 from harness.tasks.tabular.encoding import MOST_LINEAR_LEVELS, MOST_TREE_LEVELS
-from harness.tasks.tabular.names import names_clock, names_code, names_id
+from harness.tasks.tabular.names import names_amount, names_clock, names_code, names_id
 from harness.tasks.tabular.options import TableOptions
 
 NEAR_UNIQUE = 0.8
@@ -62,7 +62,7 @@ def _from_numbers(column: pd.Series) -> Column:
     if len(levels) >= NEAR_UNIQUE * len(finite):
         numbered = len(levels) == len(values) and not names_clock(name) and _counts_rows(levels)
         return _id(name) if numbered or names_id(name) else _numeric(column)
-    if len(levels) > 2 and (names_id(name) or names_code(name) or _jagged(levels, counts)):
+    if len(levels) > 2 and (names_id(name) or names_code(name) or (not names_amount(name) and _jagged(levels, counts))):
         found = _categorical(column)
         message = f"{name!r} holds whole numbers that look like codes, and is read as {len(levels):,} categories."
         note = Check("integer_codes", f"{message} If they are amounts, give --numeric {name!r}.", name)

@@ -19,6 +19,7 @@ from harness.tasks.tabular.periods import instants, read_time
 from harness.tasks.tabular.roles import Column, read_column
 
 _MOST_NOTES_OF_A_KIND = 4
+_MANY_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def prepare_table(
         if name not in reserved
     }
     group_col = options.group_col or _found_group(frame, columns, options, official is not None)
-    if group_col in columns and group_col not in (*options.categorical, *options.numeric, options.time_col):
+    if group_col in columns and not _stays_a_feature(frame[group_col], columns[group_col], options):
         columns[group_col] = Column("group")
     if time is not None and time.name in columns:
         columns[time.name] = _time_column(time, options)
@@ -158,6 +159,14 @@ def _found_group(
     declared = {*options.categorical, *options.numeric, options.time_col}
     decides_split = options.grouping and options.split == "auto" and options.time_col is None and not official
     return find_entity(frame, {name: own for name, own in columns.items() if name not in declared}, ask=decides_split)
+
+
+def _stays_a_feature(group: pd.Series, read: Column, options: TableOptions) -> bool:
+    """A group's name says nothing of new groups. Where the same ones come back, with many rows each, it does."""
+    if group.name in (*options.categorical, *options.numeric, options.time_col):
+        return True
+    comes_back = options.group_col is None and (options.time_col is not None or not options.grouping)
+    return comes_back and read.role == "categorical" and entity_codes(group).max() < len(group) / _MANY_ROWS
 
 
 def _time_column(time: pd.Series, options: TableOptions) -> Column:

@@ -110,6 +110,13 @@ def test_nested_ids_are_clear_and_crossed_ones_are_asked_about():
     assert table_of(crossed, group_col="user_id").roles["product_id"] == "categorical"
 
 
+def test_a_panels_entity_is_found_by_its_layout_and_is_a_feature_where_it_comes_back():
+    frame = plain(land=[f"land {row // 16}" for row in range(400)], year=2000 + np.arange(400) % 16)
+    assert table_of(frame).roles["land"] == "group"
+    assert table_of(frame, time_col="year").roles["land"] == "categorical"
+    assert table_of(frame.assign(year=np.random.default_rng(0).integers(16, size=400))).group_col is None
+
+
 def test_a_label_that_settles_the_other_columns_is_asked_about():
     noise = np.random.default_rng(1).normal(0, 0.05, 400)
     frame = plain(100, who=[f"n{i}" for i in range(100)]).loc[np.arange(400) // 4].reset_index(drop=True)
