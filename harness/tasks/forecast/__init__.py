@@ -1,0 +1,1 @@
+"""Forecasting one series or many, over rolling origins."""

@@ -1,0 +1,83 @@
+"""Baselines that forecast each series from its own history.
+
+statsforecast's models are called on arrays, which spares the data frames that its own driver builds.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.contract.data import Floats, Prediction
+from harness.contract.task import Context
+from harness.tasks.forecast import seasonal
+from harness.tasks.forecast.fold import Fold
+
+_WINDOW_WITHOUT_A_SEASON = 4
+_SHORTEST_FOR_THETA, _SHORTEST_FOR_ETS = 4, 7
+
+
+def _library(name: str, **settings: Any) -> Any:
+    from statsforecast import models
+
+    return getattr(models, name)(**settings)
+
+
+def with_fallback(fold: Fold, forecast: Floats, summary: str = "") -> Prediction:
+    """Rows that a model could not forecast take the naive forecast, and are counted."""
+    failed = ~np.isfinite(forecast).all(axis=1)
+    if count := int(failed.sum()):
+        forecast[failed] = fold.histories.select(failed).repeated(fold.horizon, seasonal=False)
+        summary = f"{summary} {count:,} of {len(failed):,} histories do not suit it, and took the naive forecast."
+    return Prediction({"forecast": forecast}, {"fallbacks": count} | ({"summary": summary.strip()} if summary else {}))
+
+
+def _each(fold: Fold, model_for: Callable[[int], Any], long_enough: NDArray[np.bool_] | bool = True) -> Prediction:
+    """`model_for` builds the model for a season."""
+    horizon, histories, seasons = fold.horizon, fold.arrays, fold.histories.seasons
+    forecast = np.full((len(histories), horizon), np.nan)
+    for season in np.unique(seasons).tolist():
+        run = model_for(season).forecast
+        for row in np.flatnonzero((seasons == season) & long_enough).tolist():
+            forecast[row] = run(histories[row], horizon)["mean"]
+    return with_fallback(fold, forecast)
+
+
+def plain(fold: Fold, context: Context, model: str, shortest: int = 1) -> Prediction:
+    return _each(fold, lambda _: _library(model), fold.histories.lengths >= shortest)
+
+
+def seasonal_naive(fold: Fold, context: Context) -> Prediction:
+    whole_season = fold.histories.lengths >= fold.histories.seasons
+    return _each(fold, lambda season: _library("SeasonalNaive", season_length=season), whole_season)
+
+
+def moving_average(fold: Fold, context: Context, window: int | None) -> Prediction:
+    def model_for(season: int) -> Any:
+        return _library("WindowAverage", window_size=window or (season if season > 1 else _WINDOW_WITHOUT_A_SEASON))
+
+    return _each(fold, model_for)
+
+
+def naive2(fold: Fold, context: Context) -> Prediction:
+    return with_fallback(fold, seasonal.naive2(fold.histories, fold.horizon))
+
+
+def theta(fold: Fold, context: Context) -> Prediction:
+    """Equal to `Theta(season_length)`, whose test and adjustment are done here for all series at once."""
+    model = _library("Theta")
+
+    def forecast(values: Floats) -> Floats:
+        if values.shape[1] < _SHORTEST_FOR_THETA:
+            return np.full((len(values), 1), np.nan)
+        return np.array([model.forecast(row, fold.horizon)["mean"] for row in values])
+
+    return with_fallback(
+        fold, seasonal.adjusted_forecast(fold.histories, fold.horizon, seasonal.STATSFORECAST, forecast)
+    )
+
+
+def auto_ets(fold: Fold, context: Context) -> Prediction:
+    long_enough = fold.histories.lengths >= _SHORTEST_FOR_ETS
+    return _each(fold, lambda season: _library("AutoETS", season_length=season), long_enough)

@@ -1,0 +1,125 @@
+"""Forecast metrics. Each is a ratio of weighted totals, so one matrix product serves them all.
+
+Scaled and percentage errors are means over series; MAE, MSE, RMSE and WAPE pool every period.
+"""
+
+import threading
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from harness.contract.data import Columns, Floats, Truth
+from harness.contract.metric import Metric, MetricInfo, weighted_mean
+from harness.tasks.forecast.options import Options
+from harness.tasks.forecast.stored import losses_of
+
+Totals = Mapping[str, Floats]
+
+_NO_SCALE = "no history changes from one season to the next, so there is no scale"
+_NO_VOLUME = "every actual is 0"
+_RELATIVE, _POOLED, _WON = "Scaled and percentage errors", "Errors over all periods", "Series won (a tie is half)"
+_TIE = 1e-9
+
+
+class Scorable:
+    def __init__(self, truth: Truth, prediction: Columns) -> None:
+        self.losses = losses = losses_of(truth, prediction)
+        known = truth.columns
+        periods, scale = known["periods"], known["scale"]
+        terms = {
+            "absolute": losses["absolute_error"],
+            "squared": losses["squared_error"],
+            "smape": losses["smape"],
+            "periods": periods,
+            "volume": known["volume"],
+            "rows": np.ones(len(periods)),
+            "scaled_rows": ~np.isnan(scale),
+            "nonzero_rows": known["volume"] > 0,
+        }
+        partly_defined = {
+            "mase": losses["absolute_error"] / periods / scale,
+            "rmsse": np.sqrt(losses["squared_error"] / periods / known["squared_scale"]),
+            "mape": losses["mape"],
+        }
+        if "naive2_smape" in known:
+            terms["naive2_smape"] = known["naive2_smape"]
+            partly_defined["naive2_mase"] = known["naive2_absolute_error"] / periods / scale
+        terms |= {name: np.where(np.isnan(values), 0, values) for name, values in partly_defined.items()}
+        if "in_full_batch" in known:
+            terms |= {f"batched_{n}": terms[n] * known["in_full_batch"] for n in ("absolute", "squared", "periods")}
+        self._names, self._terms = list(terms), np.array(list(terms.values()), dtype=np.float64)
+        self._latest = threading.local()
+
+    def totals(self, weights: Floats) -> Totals:
+        """The metrics of a cell are asked for in turn, with the same weights, by one thread."""
+        latest = self._latest
+        if getattr(latest, "weights", lambda: None)() is not weights:
+            latest.weights = weakref.ref(weights)
+            latest.totals = dict(zip(self._names, self._terms @ weights.T, strict=True))
+        totals: Totals = latest.totals
+        return totals
+
+
+def _error(name: str, label: str, formula: Callable[[Totals], Floats], undefined: str = "", **info: object) -> Metric:
+    def compute(truth: Truth, prediction: Scorable, weights: Floats) -> Floats:
+        return formula(prediction.totals(weights))
+
+    fields = {"name": name, "label": label, "higher_is_better": False, "group": _RELATIVE} | info
+    return Metric(MetricInfo.model_validate(fields), compute, undefined=undefined or "the errors overflow")
+
+
+def _owa(totals: Totals) -> Floats:
+    return (totals["smape"] / totals["naive2_smape"] + totals["mase"] / totals["naive2_mase"]) / 2
+
+
+def _bias(truth: Truth, prediction: Scorable, weights: Floats) -> Floats:
+    return np.asarray(weights @ prediction.losses["error"] / prediction.totals(weights)["volume"])
+
+
+def _won(truth: Truth, prediction: Scorable, weights: Floats, rival: str) -> Floats:
+    ours = prediction.losses["squared_error" if truth.extras["intermittent"][0] else "absolute_error"]
+    theirs = truth.columns[f"{rival}_loss"]
+    return weighted_mean(np.where(np.abs(ours - theirs) <= _TIE * theirs, 0.5, ours < theirs), weights)
+
+
+def metrics(options: Options, truth: Truth) -> Sequence[Metric]:
+    found = [
+        _error("mase", "MASE", lambda t: t["mase"] / t["scaled_rows"], _NO_SCALE),
+        _error("rmsse", "RMSSE", lambda t: t["rmsse"] / t["scaled_rows"], _NO_SCALE),
+    ]
+    if not options.standardise:
+        found += [
+            _error("smape", "sMAPE", lambda t: t["smape"] / t["rows"]),
+            _error("mape", "MAPE", lambda t: t["mape"] / t["nonzero_rows"], _NO_VOLUME),
+        ]
+    if "naive2_smape" in truth.columns:
+        found.append(_error("owa", "OWA", _owa, "Naive2 has no error, or no history has a scale"))
+    found += [
+        _error("mae", "MAE", lambda t: t["absolute"] / t["periods"], group=_POOLED),
+        _error("mse", "MSE", lambda t: t["squared"] / t["periods"], group=_POOLED),
+        _error("rmse", "RMSE", lambda t: np.sqrt(t["squared"] / t["periods"]), group=_POOLED),
+    ]
+    if not options.standardise:
+        bias = MetricInfo(name="bias", label="bias", group=_POOLED, lifts=False, percent=True)
+        found += [
+            _error("wape", "WAPE", lambda t: t["absolute"] / t["volume"], _NO_VOLUME, group=_POOLED, percent=True),
+            Metric(bias, _bias, undefined=_NO_VOLUME),
+        ]
+    if "in_full_batch" in truth.columns:
+        batched = partial(_error, undefined="there is no full batch", group=_POOLED)
+        found += [
+            batched("mae_full_batches", "MAE, full batches", lambda t: t["batched_absolute"] / t["batched_periods"]),
+            batched("mse_full_batches", "MSE, full batches", lambda t: t["batched_squared"] / t["batched_periods"]),
+        ]
+    for rival in ("zero", "naive", "seasonal_naive"):
+        if f"{rival}_loss" in truth.columns:
+            info = MetricInfo(name=f"won_{rival}", label=f"against {rival}", group=_WON, lifts=False, percent=True)
+            found.append(Metric(info, partial(_won, rival=rival)))
+    return sorted(found, key=lambda metric: metric.info.name != _primary(truth))
+
+
+def _primary(truth: Truth) -> str:
+    scaled, unscaled = ("rmsse", "rmse") if truth.extras["intermittent"][0] else ("mase", "mae")
+    return unscaled if np.isnan(truth.columns["scale"]).all() else scaled
