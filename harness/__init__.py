@@ -7,20 +7,24 @@ if TYPE_CHECKING:
     from harness.api.bench import bench as bench
     from harness.api.catalog import fetch as fetch
     from harness.api.catalog import listing as listing
+    from harness.api.check import check as check
     from harness.api.compare import compare as compare
     from harness.api.run import Run as Run
     from harness.api.run import load as load
+    from harness.api.scaffold import scaffold as scaffold
     from harness.contract.errors import Skip as Skip
     from harness.contract.errors import UsageError as UsageError
 
 # Imported on first use, so that `harness --help` and each worker start quickly.
 _HOMES = {
     "bench": "api.bench",
+    "check": "api.check",
     "compare": "api.compare",
     "fetch": "api.catalog",
     "listing": "api.catalog",
     "load": "api.run",
     "Run": "api.run",
+    "scaffold": "api.scaffold",
     "Skip": "contract.errors",
     "UsageError": "contract.errors",
 }

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from harness.analysis import across
 from harness.analysis.claims import check_claims
 from harness.analysis.lifts import all_lifts
 from harness.analysis.published import compare_published
@@ -20,10 +22,12 @@ from harness.store.results import FAILED, Results
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from harness.api.gate import Gate
+
 
 def load(path: str | Path) -> Run:
     """Open a run's folder, or the latest run in a folder such as `results/pmlb6`."""
-    return Run(find_run(Path(path)))
+    return Run(find_run(Path(path).expanduser()))
 
 
 def folder_name(name: str) -> str:
@@ -59,6 +63,16 @@ class Run:
     def lifts(self) -> pd.DataFrame:
         """dataset, method, over, metric, estimate, low, high, verdict. Positive means that the method is better."""
         return all_lifts(self.results)
+
+    @cached_property
+    def ranks(self) -> pd.DataFrame:
+        """task, metric, method, mean_rank, datasets, failed. Empty unless several datasets share a task and metric."""
+        return across.ranks(self.results)
+
+    @cached_property
+    def mean_lifts(self) -> pd.DataFrame:
+        """Across datasets: wins, ties, losses, and the mean lift with its interval, also in logit(AUC)."""
+        return across.mean_lifts(self.results)
 
     @property
     def checks(self) -> pd.DataFrame:
@@ -112,10 +126,40 @@ class Run:
             raise UsageError("None of those cells finished, so they have no predictions. See `run.cells`.")
         return pd.concat(frames, ignore_index=True)
 
+    def gate(
+        self,
+        against: Run | str | Path | None = None,
+        *,
+        method: str | Sequence[str] | None = None,
+        beats: str | Sequence[str] | None = None,
+        margin: float | str = 0.0,
+        metric: str | None = None,
+    ) -> Gate:
+        """True unless a method is worse than in `against` (a run or a reference file), or fails to beat `beats`.
+
+        Differences within `margin` (0.005, or "1%") do not count. A missing or failed cell fails; runs on
+        different data or splits raise UsageError.
+        """
+        from harness.api.gate import gate
+
+        return gate(self, against, method, beats, margin, metric)
+
+    def save_reference(
+        self, path: str | Path, *, method: str | Sequence[str] | None = None, metric: str | None = None
+    ) -> Path:
+        """Write what `gate(against=path)` needs of this run, as a small file to commit."""
+        from harness.api.gate import subjects
+        from harness.api.references import save_reference
+
+        target = Path(path).expanduser()
+        save_reference(self, target, subjects(self, method, metric), metric)
+        return target
+
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         manifest = self.results.manifest
-        tables = {name: _records(getattr(self, name)) for name in ("scores", "lifts", "checks", "published", "claims")}
+        names = "scores", "lifts", "checks", "published", "claims", "ranks", "mean_lifts"
+        tables = {name: as_records(getattr(self, name)) for name in names}
         datasets = json.loads(manifest.model_dump_json(include={"datasets"}))
         return {"name": self.name, "run": str(self.path), **datasets, **tables, "cells": self.counts}
 
@@ -126,9 +170,11 @@ class Run:
 
     def plot(self, name: str | None = None) -> Figure:
         """One of the report's figures; by default, the ladder."""
-        from harness.report import charts, figures
+        from harness.report import across_view, charts, figures
 
-        available = {chart.name: chart for chart in charts.all_charts(self.results)}
+        available = {
+            chart.name: chart for chart in [*charts.all_charts(self.results), *across_view.charts(self.results)]
+        }
         if name is not None and name not in available:
             raise unknown("figure", name, available)
         return figures.draw(available[name or "ladder"])
@@ -153,5 +199,6 @@ class Run:
         return html.embedded(self.results)
 
 
-def _records(table: pd.DataFrame) -> Any:
+def as_records(table: pd.DataFrame) -> Any:
+    """Rows for strict JSON, which has no NaN."""
     return table.astype(object).where(table.notna(), None).to_dict("records")
