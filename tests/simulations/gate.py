@@ -23,17 +23,22 @@ from sklearn.preprocessing import FunctionTransformer
 import harness
 from harness.analysis.regression import regressions
 from harness.analysis.verdict import Margin
+from harness.api.compare import request_for
 from harness.api.references import reference_of, whole
+from harness.api.running import Settings, run_suite
+from harness.catalog.loading import load_suite
 from harness.scoring.bootstrap import Scored, bootstrap
 from harness.store.reference import DRAWS, Record, Reference
 from harness.tasks import get_task
+from harness.tasks.classify.data import from_probability
 
 LOSS = 0.02
 TASK = get_task("classify")
 
 
 def as_numbers(frame):
-    return frame.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
+    """PMLB's categories are numbers already."""
+    return frame.astype(float)
 
 
 def trees(seed):
@@ -66,7 +71,7 @@ class Degraded:
 
     def scorables(self, method, strength, random):
         noisy = [expit(scores + strength * random.normal(size=len(scores))) for scores in self.normal[method]]
-        columns = [{"probability": np.column_stack([1 - p, p])} for p in noisy]
+        columns = [from_probability(np.column_stack([1 - p, p])) for p in noisy]
         return [TASK.scorable(truth, own) for truth, own in zip(self.truths.values(), columns, strict=True)]
 
     def scores(self, scorables):
@@ -127,7 +132,10 @@ def main():
         try:
             run = harness.load(arguments.out or scratch)
         except harness.UsageError:
-            run = harness.bench("pmlb6", methods=methods, baselines=["majority"], jobs=1, out=arguments.out or scratch)
+            suite = load_suite("pmlb6")
+            requests = [request_for(card.name, None, suite.options, baselines=()) for card in suite.datasets]
+            run = run_suite(suite, requests, Settings(methods, 1, 600, False, None, arguments.out or scratch, None))
+        assert not run.counts["failed"], run
         for kind, names in pools.items():
             print(kind.__doc__)
             simulate(run, names)
