@@ -33,13 +33,14 @@ def distinct(datasets: Sequence[DatasetRecord]) -> list[DatasetRecord]:
     return kept
 
 
-def comparable(results: Results) -> list[list[DatasetRecord]]:
-    """Groups of two or more distinct datasets with held-out rows, one task and one primary metric."""
+def comparable(results: Results) -> list[tuple[list[DatasetRecord], pd.DataFrame]]:
+    """Two or more distinct datasets with held-out rows, one task and one primary metric; and their `standings`."""
     grouped = defaultdict(list)
     for dataset in results.manifest.datasets:
         if dataset.scheme != "in_sample":
             grouped[dataset.task, dataset.primary].append(dataset)
-    return [group for group in map(distinct, grouped.values()) if len(group) > 1]
+    groups = [group for group in map(distinct, grouped.values()) if len(group) > 1]
+    return [(group, table) for group in groups if len(table := standings(results, group)) > 1]
 
 
 def needs_relative(metrics: Sequence[MetricInfo]) -> bool:
@@ -60,7 +61,7 @@ def standings(results: Results, group: Sequence[DatasetRecord]) -> pd.DataFrame:
         row = {name: sign * float(values.mean()) for name, values in results.values(dataset, dataset.primary).items()}
         rows.append(row | {name: -np.inf for name in row if results.status(dataset, name) in FAILED})
     table = pd.DataFrame(rows, index=[dataset.name for dataset in group])
-    return table[np.isfinite(table).any(axis=1)]
+    return table[np.isfinite(table).any(axis=1)].dropna(axis=1, how="all")
 
 
 def mean_ranks(table: pd.DataFrame) -> pd.Series:
@@ -70,8 +71,7 @@ def mean_ranks(table: pd.DataFrame) -> pd.Series:
 
 def ranks(results: Results) -> pd.DataFrame:
     rows = []
-    for group in comparable(results):
-        table = standings(results, group)
+    for group, table in comparable(results):
         ranked = mean_ranks(table)
         for method in dict.fromkeys([*ranked.index, *table.columns]):
             counts = int(table[method].notna().sum()), int(np.isneginf(table[method]).sum())
@@ -140,8 +140,7 @@ def _interval(values: Floats, at_least: float = 0.0) -> tuple[float, float, floa
 def mean_lifts(results: Results) -> pd.DataFrame:
     """Each method over the rungs that it is compared with on single datasets."""
     rows = []
-    for group in comparable(results):
-        table = standings(results, group)
+    for group, table in comparable(results):
         pairs = [(m, over) for d in group for m in d.method_names for over in references(d, m, d.primary)]
-        rows += [mean_lift(results, group, table, pair) for pair in dict.fromkeys(pairs)]
+        rows += [mean_lift(results, group, table, pair) for pair in dict.fromkeys(pairs) if set(pair) <= set(table)]
     return pd.DataFrame(rows, columns=MeanLift._fields)

@@ -22,14 +22,13 @@ Group = Sequence[DatasetRecord]
 
 def summary_blocks(results: Results) -> list[Block]:
     """One table for each task and metric that has several datasets."""
-    return [_table(results, group, across.standings(results, group), False) for group in across.comparable(results)]
+    return [_table(results, group, table, full=False) for group, table in across.comparable(results)]
 
 
 def blocks(results: Results) -> list[Block]:
     found: list[Block] = []
-    for group in across.comparable(results):
-        table = across.standings(results, group)
-        found += [_table(results, group, table, True), *_over_the_strong_rung(results, group, table)]
+    for group, table in across.comparable(results):
+        found += [_table(results, group, table, full=True), *_over_the_strong_rung(results, group, table)]
         if tests := _tests(group, table):
             found += [Figure(_diagram(group, table, tests)), Section("Pair by pair", [_pairs(group, tests)])]
         elif (ranked := len(across.mean_ranks(table))) > 2:
@@ -39,7 +38,7 @@ def blocks(results: Results) -> list[Block]:
 
 
 def charts(results: Results) -> list[Chart]:
-    tables = [(group, across.standings(results, group)) for group in across.comparable(results)]
+    tables = across.comparable(results)
     return [_diagram(group, table, tests) for group, table in tables if (tests := _tests(group, table))]
 
 
@@ -53,6 +52,11 @@ def _name(kind: str, group: Group) -> str:
     )
 
 
+def _marked(method: str, table: pd.DataFrame) -> str:
+    failed = int((table[method] == -math.inf).sum())
+    return f"{method} (failed on {failed})" if failed else method
+
+
 def _table(results: Results, group: Group, table: pd.DataFrame, full: bool) -> Table:
     ranks, metric = across.mean_ranks(table), group[0].metric(group[0].primary)
     simples = [dataset.simple for dataset in group if dataset.simple in table]
@@ -61,8 +65,8 @@ def _table(results: Results, group: Group, table: pd.DataFrame, full: bool) -> T
     logits = full and any(not math.isnan(lift.logit_estimate) for lift in lifts)
     rows = []
     for lift in lifts:
-        rank, failed = ranks.get(lift.method), int((table[lift.method] == -math.inf).sum())
-        name = Entry(lift.method + f" (failed on {failed})" * bool(failed), tone="bad" if failed else "")
+        rank, label = ranks.get(lift.method), _marked(lift.method, table)
+        name = Entry(label, tone="" if label == lift.method else "bad")
         cells = _entries(lift, metric, logits)
         ranked = Entry(wording.MISSING, tone="quiet") if rank is None else Entry(f"{rank:.2f}", rank)
         rows.append([name, ranked, *(cells if lift.method != over else [Entry("")] * len(cells))])
@@ -70,7 +74,7 @@ def _table(results: Results, group: Group, table: pd.DataFrame, full: bool) -> T
     if across.needs_relative([metric]):
         notes.append("Lifts are in percent of the larger score.")
     if len(ranks) < len(lifts):
-        notes.append("A method that does not apply to every dataset is not ranked.")
+        notes.append("A method that lacks a score on some dataset is not ranked.")
     if (table == -math.inf).any(axis=None):
         notes.append("A failure ranks last, counts as a loss, and leaves no mean.")
     alike = [d for d in results.manifest.datasets if (d.task, d.primary) == (group[0].task, metric.name)]
@@ -83,7 +87,7 @@ def _table(results: Results, group: Group, table: pd.DataFrame, full: bool) -> T
 
 def _over_the_strong_rung(results: Results, group: Group, table: pd.DataFrame) -> list[Block]:
     strong, metric = group[0].strong, group[0].metric(group[0].primary)
-    users = [method.name for method in group[0].methods if not method.baseline]
+    users = [method.name for method in group[0].methods if not method.baseline and method.name in table]
     if strong is None or strong not in table or not users:
         return []
     lifts = [across.mean_lift(results, group, table, (method, strong)) for method in users]
@@ -117,7 +121,7 @@ def _diagram(group: Group, table: pd.DataFrame, tests: RankTests) -> Chart:
         x = [ranks.index.get_loc(ends[0]), row, row, ranks.index.get_loc(ends[1])]
         series.append(Series(label="", x=x, y=ranks[[ends[0], ends[0], ends[1], ends[1]]], reference=True))
     series += [Series(label=str(m), x=[row], y=[rank], style="points") for row, (m, rank) in enumerate(ranks.items())]
-    ticks = [*ranks.index, *["cannot tell apart"] * len(tests.groups)]
+    ticks = [*(_marked(method, table) for method in ranks.index), *["cannot tell apart"] * len(tests.groups)]
     panel = Panel(x_label="", y_label="mean rank (1 is best)", series=series, x_ticks=ticks, sideways=True)
     caption = (
         f"Friedman's test gives p = {tests.friedman:.2g}. No two methods within a bracket differ by Wilcoxon's "

@@ -137,3 +137,10 @@ def test_the_diagram_appears_once_a_clean_sweep_could_be_significant():
     assert 6 * stats.wilcoxon(np.arange(1, needed)).pvalue > 0.05
     drawn = [any(isinstance(b, Figure) for b in across_view.blocks(results(own))) for own in (sweep[1:], sweep)]
     assert drawn == [False, True]
+
+
+def test_what_has_no_score_anywhere_is_left_out(means):
+    means[:, 0] = np.nan
+    assert "majority" not in markdown.render(across_view.blocks(results(means)))
+    assert set(across.mean_lifts(results(means))["over"]) == {"linear", "boosted"}
+    assert across_view.blocks(results(means * np.nan)) == []
