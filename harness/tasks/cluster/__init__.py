@@ -1,0 +1,1 @@
+"""Clustering: grouping rows, with labels that only score, or with none."""
