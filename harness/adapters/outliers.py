@@ -44,7 +44,7 @@ def adbench(file: Path, published_splits: bool = True) -> Source:
 
 
 def sensors(rows: int = 1500, seed: int = 0) -> Source:
-    """A pump's readings. Half of its faults are spikes; in the rest, each reading is usual but they do not fit together."""
+    """A pump's readings. Half of its faults are spikes; the rest are usual values that do not fit together."""
     generator = np.random.default_rng(seed)
     load = generator.uniform(-1.7, 1.7, rows)
     readings = load[:, None] * [1, 1, 1, 0] + generator.normal(size=(rows, 4)) * [0.3, 0.3, 0.3, 1]
