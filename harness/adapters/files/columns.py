@@ -151,7 +151,8 @@ class _Typist:
                 row = int(differs.argmax())
                 return _Doubt(readings, row, cells[row].as_py())
         # A workbook's stored numbers say nothing about how its text cells were typed.
-        if len(readings) == 1 and first.convention and not (self._grid.workbook and first.convention == "point"):
+        stored = self._grid.workbook and first.convention == "point" and not mask(pc.match_substring(cells, ",")).any()
+        if len(readings) == 1 and first.convention and not stored:
             self._proven.add(first.convention)
         return self._accept(name, first, respelt)
 

@@ -46,7 +46,8 @@ def plain_numbers(cells: Cells) -> list[Reading]:
 
 def are_codes(cells: Cells, values: NDArray[Any] | None = None) -> bool:
     """A leading zero, or more digits than a float keeps, would be lost in a number."""
-    from_zero = cells.filter(pc.and_not(pc.starts_with(cells, "0"), pc.starts_with(cells, "0.")))
+    whole = cells if values is None or values.dtype.kind == "i" else cells.filter(pa.array(values == np.rint(values)))
+    from_zero = whole.filter(pc.and_(pc.starts_with(whole, "0"), pc.not_equal(whole, "0")))
     if matches(from_zero, r"0\d+|0[xX].+").any():
         return True
     if values is not None and (values.dtype.kind == "i" or not (np.abs(values) >= _EXACT_UP_TO).any()):
