@@ -27,7 +27,7 @@ def random(fold: Fold, context: Context) -> Prediction:
 def rule(fold: Fold, context: Context) -> Prediction:
     assert fold.process is not None
     values = fold.process.values[fold.split.test]
-    return Prediction({"alert" if fold.process.only_alerts else "score": values})
+    return Prediction({"decision" if fold.process.only_alerts else "score": values})
 
 
 def robust_z(fold: Fold, context: Context) -> Prediction:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from harness.contract.chart import Chart, Panel, Series
+from harness.contract.data import Floats, Ints
 from harness.contract.task import Outcome
-from harness.tasks.anomaly.metrics import Queue
 
 _POINTS = 40
 _FEWEST_ALERTS = 5
@@ -21,11 +21,11 @@ def alert_curves(outcome: Outcome, splits: int) -> Chart:
         if all("score" in prediction for prediction in predictions):
             alerts = np.outer(sizes, shares)
         else:
-            alerts = np.array([[prediction.get("alert", np.zeros(1)).sum()] for prediction in predictions])
+            alerts = np.array([[prediction.get("decision", np.zeros(1)).sum()] for prediction in predictions])
         if not (raised := alerts.sum(axis=0)).all():
             continue
         caught = sum(
-            Queue(truth, prediction).caught(np.ones((1, len(truth.units))), own)
+            _caught(truth.columns["target"], prediction["score" if "score" in prediction else "decision"], own)
             for truth, prediction, own in zip(truths, predictions, alerts, strict=True)
         )
         for series, values in ((precision, caught / raised), (recall, caught / anomalies)):
@@ -40,4 +40,12 @@ def alert_curves(outcome: Outcome, splits: int) -> Chart:
             Panel(x_label=axis, y_label="Anomalies caught (%)", series=recall, log_x=True),
             Panel(x_label=axis, y_label="Alerts that are anomalies (%)", series=precision, log_x=True),
         ],
+    )
+
+
+def _caught(target: Ints, scores: Floats, alerts: Floats) -> Floats:
+    """The anomalies among the highest scores. Within a tie they grow in proportion."""
+    _, level, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
+    return np.asarray(
+        np.interp(alerts, np.append(0, sizes.cumsum()), np.append(0, np.bincount(level, target).cumsum()))
     )

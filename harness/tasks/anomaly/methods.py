@@ -32,7 +32,7 @@ def detect(method: Any, rows: Parts[pd.DataFrame]) -> Prediction:
     if hasattr(final_step(model), "labels_") or hasattr(final_step(model), "cluster_centers_"):
         raise Skip("it is a clusterer, not an anomaly detector")
     if not hasattr(model, "decision_function"):
-        return _prediction("alert", _alerts(model.predict(rows.test)), "it gives alerts, but no score")
+        return _prediction("decision", _alerts(model.predict(rows.test)), "it gives alerts, but no score")
     decision = np.asarray(model.decision_function(rows.test))
     if _lower_is_anomalous(model, rows.train):
         return _prediction("score", -decision, "scored by minus decision_function, as in scikit-learn")
@@ -57,7 +57,7 @@ def _among_all_rows(model: Any, rows: Parts[pd.DataFrame]) -> Prediction:
     alerts = model.fit_predict(pd.concat([rows.train, rows.test]))
     how = "it cannot score new rows, so it is fitted on the training and test rows together, without labels"
     factor = getattr(final_step(model), "negative_outlier_factor_", None)
-    name, values = ("alert", _alerts(alerts)) if factor is None else ("score", -factor)
+    name, values = ("decision", _alerts(alerts)) if factor is None else ("score", -factor)
     return _prediction(name, values[len(rows.train) :], how)
 
 
@@ -75,7 +75,7 @@ def _prediction(name: str, output: Any, summary: str) -> Prediction:
     values = np.asarray(output)
     if values.ndim == 0 or values.size != len(values):
         raise ValueError(f"It must give one number for each row, not an array of shape {values.shape}.")
-    name, values = "alert" if values.dtype == bool else name, values.astype(float).ravel()
+    name, values = "decision" if values.dtype == bool else name, values.astype(float).ravel()
     if missing := int(np.isnan(values).sum()):
         raise ValueError(f"{missing:,} of its {len(values):,} scores are NaN.")
     return Prediction({name: values}, {"summary": summary} if summary else {})

@@ -1,71 +1,38 @@
-"""How well scores rank the anomalies, and what the top of the ranking catches."""
+"""How well scores rank the anomalies, and what the top of the ranking catches. The sums are classification's."""
 
-import numpy as np
-
-from harness.contract.data import Columns, Floats, Truth
+from harness.contract.data import Floats, Truth
 from harness.contract.metric import Metric, MetricInfo
-from harness.tasks.tabular.ranking import Ranking
+from harness.tasks.classify.metrics import precision, recall
+from harness.tasks.classify.scorable import Scorable
+from harness.tasks.classify.thresholds import ALERTS, Threshold
 
-DEFAULT_BUDGET = 0.05
-
-
-class Queue(Ranking):
-    """Rows in the order in which they would be looked into."""
-
-    def __init__(self, truth: Truth, prediction: Columns) -> None:
-        scores = prediction["score"] if "score" in prediction else prediction["alert"]
-        largest = np.finfo(float).max
-        super().__init__(np.clip(scores, -largest, largest), truth.columns["target"] == 1)
-
-    def caught(self, weights: Floats, alerts: Floats) -> Floats:
-        """The anomalies among each draw's first `alerts` rows. A tie at the cut gives its expected share."""
-        positives, tied, above = self._totals(weights)
-        level = positives + tied
-        ahead = np.cumsum(level + above, axis=0) - level
-        hits: Floats = np.einsum("sd,sd->d", positives, np.clip((alerts - ahead) / np.maximum(level, 1), 0, 1))
-        return hits
+_DEFAULT_BUDGET = 0.05
+_ONE_LABEL = "the test rows have one label"
 
 
-def alerts(truth: Truth, weights: Floats) -> Floats:
-    """How many rows the budget pays for: as many as today's process flags, or a share of all, at least one."""
-    if "todays_alerts" in truth.extras:
-        return weights @ truth.extras["todays_alerts"]
-    return np.maximum(np.rint(weights.sum(axis=1) * truth.extras["budget"][0]), 1)
+def metrics(share: float | None, truth: Truth) -> list[Metric]:
+    """The budget is `share` of the rows, or else the number that today's process flags, or else the default."""
+    budget = ALERTS
+    if share is not None or "alerts" not in truth.extras:
+        share = share or _DEFAULT_BUDGET
+        budget = Threshold("share", share, f"flagging the top {100 * share:.3g}% of rows")
 
+    def area(name: str, label: str, which: int) -> Metric:
+        def compute(truth: Truth, scorable: Scorable, weights: Floats) -> Floats:
+            areas: Floats = scorable.areas(weights)[which]
+            return areas
 
-def roc_auc(truth: Truth, queue: Queue, weights: Floats) -> Floats:
-    return queue.roc_auc(weights)
+        return Metric(MetricInfo(name=name, label=label, group="Ranking metrics"), compute, "score", _ONE_LABEL)
 
+    def at_budget(name: str, undefined: str) -> Metric:
+        ratio = {"precision": precision, "recall": recall}[name]
+        group = f"At the alert budget, {budget.words}"
+        info = MetricInfo(name=f"{name}_at_budget", label=f"{name} at the budget", group=group, percent=True)
+        return Metric(info, lambda _, scorable, weights: ratio(scorable.confusion(budget, weights)), None, undefined)
 
-def pr_auc(truth: Truth, queue: Queue, weights: Floats) -> Floats:
-    return queue.average_precision(weights)
-
-
-def precision_at_budget(truth: Truth, queue: Queue, weights: Floats) -> Floats:
-    budget = alerts(truth, weights)
-    return queue.caught(weights, budget) / budget
-
-
-def recall_at_budget(truth: Truth, queue: Queue, weights: Floats) -> Floats:
-    return queue.caught(weights, alerts(truth, weights)) / (weights @ truth.columns["target"].astype(float))
-
-
-def metrics(truth: Truth) -> list[Metric]:
-    ranked, one_label = "Ranking", "the test rows have one label"
-    budget = "With as many alerts as the rule raises"
-    if "budget" in truth.extras:
-        budget = f"With alerts on the top {100 * truth.extras['budget'][0]:.3g}% of rows"
     return [
-        Metric(MetricInfo(name="roc_auc", label="ROC AUC", group=ranked), roc_auc, "score", one_label),
-        Metric(MetricInfo(name="pr_auc", label="PR AUC", group=ranked), pr_auc, "score", one_label),
-        Metric(
-            MetricInfo(name="precision_at_budget", label="precision at the budget", group=budget, percent=True),
-            precision_at_budget,
-            undefined="the rule raises no alert on these rows",
-        ),
-        Metric(
-            MetricInfo(name="recall_at_budget", label="recall at the budget", group=budget, percent=True),
-            recall_at_budget,
-            undefined=one_label,
-        ),
+        area("roc_auc", "ROC AUC", 0),
+        area("pr_auc", "PR AUC", 1),
+        at_budget("precision", "the rule flags no row"),
+        at_budget("recall", _ONE_LABEL),
     ]

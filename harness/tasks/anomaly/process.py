@@ -7,7 +7,7 @@ import numpy as np
 from harness.contract.data import Check, Floats
 from harness.contract.errors import UsageError
 from harness.tasks.anomaly.options import Options
-from harness.tasks.tabular.columns import as_numbers
+from harness.tasks.tabular.given import numbers
 from harness.tasks.tabular.rules import parse_rule, readable
 from harness.tasks.tabular.table import Table
 
@@ -33,13 +33,7 @@ def read_process(table: Table, options: Options) -> Process | None:
         words, checks = str(rule), rule.checks
         values = rule.matches(frame).astype(float) if rule.is_condition else rule.values(frame)
     elif options.score_col is not None:
-        column = table.column(options.score_col)
-        words, values = f"the column {options.score_col!r}", as_numbers(column.convert_dtypes())
-        if (odd := np.isnan(values) & column.notna().to_numpy()).any():
-            raise UsageError(
-                f"--score-col needs numbers, but {options.score_col!r} holds {column[odd].iloc[0]!r}. "
-                f"For alerts in words, give a --rule that compares the column with one."
-            )
+        words, values = f"the column {options.score_col!r}", numbers(table.column(options.score_col))
     else:
         return None
     missing = np.isnan(values)

@@ -11,9 +11,10 @@ from harness.tasks.anomaly import baselines
 from harness.tasks.anomaly.charts import alert_curves
 from harness.tasks.anomaly.data import Fold, Screened, prepare
 from harness.tasks.anomaly.methods import detect
-from harness.tasks.anomaly.metrics import DEFAULT_BUDGET, Queue, metrics
+from harness.tasks.anomaly.metrics import metrics
 from harness.tasks.anomaly.options import Options
 from harness.tasks.anomaly.splits import split_rows
+from harness.tasks.classify.scorable import Scorable
 from harness.tasks.tabular.checks import table_checks
 from harness.tasks.unsupervised.space import as_given
 
@@ -58,18 +59,18 @@ class Anomaly(Task[Options, Screened, Fold]):
 
     def truth(self, data: Screened, split: Split, options: Options) -> Truth:
         target = data.anomalous[split.test]
-        extras = {"budget": np.array([options.alert_budget or DEFAULT_BUDGET])}
-        if options.alert_budget is None and data.process and data.process.only_alerts:
-            extras = {"todays_alerts": data.process.values[split.test]}
+        extras = {"classes": np.array(["normal", "anomaly"])}
+        if data.process and data.process.only_alerts:
+            extras["alerts"] = np.array([np.count_nonzero(data.process.values[split.test])])
         units = data.table.units[split.test]
         rarer_side = min(len(np.unique(units[target == side])) for side in (0, 1))
         return Truth({"row": data.table.rows[split.test], "target": target}, units, extras, rarer_side)
 
     def metrics(self, options: Options, truth: Truth) -> Sequence[Metric]:
-        return metrics(truth)
+        return metrics(options.alert_budget, truth)
 
-    def scorable(self, truth: Truth, prediction: Columns) -> Queue:
-        return Queue(truth, prediction)
+    def scorable(self, truth: Truth, prediction: Columns) -> Scorable:
+        return Scorable(truth, prediction)
 
     def review(self, data: Screened, protocol: Protocol, outcome: Outcome) -> Sequence[Check]:
         areas = outcome.scores.query("metric == 'roc_auc'").groupby("method")["value"].mean()

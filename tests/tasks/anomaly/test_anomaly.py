@@ -42,32 +42,30 @@ def first_split(frame, **given):
 
 
 def values(truth, prediction, weights):
-    queue = TASK.scorable(truth, prediction)
-    return {m.info.name: m.compute(truth, queue, weights)[0] for m in TASK.metrics(None, truth)}
+    queue, options = TASK.scorable(truth, prediction), TASK.options(target="odd", alert_budget=0.1)
+    return {m.info.name: m.compute(truth, queue, weights)[0] for m in TASK.metrics(options, truth)}
 
 
-def test_metrics_under_weights_match_scikit_learn_on_repeated_rows():
+def test_metrics_under_weights_match_scikit_learn():
     generator = np.random.default_rng(1)
     target, weights = (generator.random(200) < 0.2).astype(int), generator.poisson(1, 200)
     score = np.round(generator.normal(size=200) + target, 1)
-    truth = Truth({"target": target}, np.arange(200), {"budget": np.array([0.1])})
+    truth = Truth({"target": target}, np.arange(200), {"classes": np.arange(2)})
     found = values(truth, {"score": score}, weights[None].astype(float))
-    target, score = np.repeat(target, weights), np.repeat(score, weights)
-    alerts = round(0.1 * len(target))
-    cut = np.sort(score)[-alerts]
-    caught = target[score > cut].sum() + target[score == cut].mean() * (alerts - (score > cut).sum())
+    cut = np.sort(score)[-20]
+    flagged = np.where(score == cut, (20 - (score > cut).sum()) / (score == cut).sum(), score > cut)
     assert found == pytest.approx(
         {
-            "roc_auc": roc_auc_score(target, score),
-            "pr_auc": average_precision_score(target, score),
-            "precision_at_budget": caught / alerts,
-            "recall_at_budget": caught / target.sum(),
+            "roc_auc": roc_auc_score(target, score, sample_weight=weights),
+            "pr_auc": average_precision_score(target, score, sample_weight=weights),
+            "precision_at_budget": np.average(target, weights=weights * flagged),
+            "recall_at_budget": np.average(flagged, weights=weights * target),
         }
     )
 
 
 def test_tied_scores_catch_the_base_rate_whatever_the_row_order():
-    truth = Truth({"target": np.repeat([1, 0], [10, 90])}, np.arange(100), {"budget": np.array([0.1])})
+    truth = Truth({"target": np.repeat([1, 0], [10, 90])}, np.arange(100), {"classes": np.arange(2)})
     found = values(truth, {"score": np.zeros(100)}, np.ones((1, 100)))
     assert (found["roc_auc"], found["precision_at_budget"]) == pytest.approx((0.5, 0.1))
 
@@ -206,7 +204,7 @@ def test_the_anomalous_label(labels, given, rate):
         ({}, {"group_col": "odd"}, "only score"),
         ({"odd": 0}, {}, "only '0'"),
         ({"odd": [0, 1, 2] * 100}, {}, "--positive.*--normal"),
-        ({"today": "high"}, {"score_col": "today"}, "needs numbers"),
+        ({"today": "high"}, {"score_col": "today"}, "must hold numbers"),
         ({"odd": [1] + [0] * 299, "t": range(300)}, {"time_col": "t"}, "No test part"),
     ],
 )
