@@ -19,8 +19,8 @@ _MOST_FOREST_ROWS = 100_000
 
 
 def random(fold: Fold, context: Context) -> Prediction:
-    # One draw for each row of the table, or every split would give the same scores in the same order.
-    scores = np.random.default_rng([context.seed, 1]).random(len(fold.table.rows))
+    # Drawn for the whole table, so that a row's score does not depend on which others have labels.
+    scores = np.random.default_rng([context.seed, fold.split.number, 1]).random(len(fold.table.rows))
     return Prediction({"score": scores[fold.split.test]})
 
 
@@ -64,7 +64,11 @@ def isolation_forest(fold: Fold, context: Context) -> Prediction:
 
     # Each tree draws 256 rows, so drawing them from a large sample changes nothing but the time.
     train = fold.points.train[sample(len(fold.points.train), _MOST_FOREST_ROWS, context.seed)]
-    return Prediction({"score": -IsolationForest(random_state=context.seed).fit(train).score_samples(fold.points.test)})
+    generator = np.random.RandomState(context.seed + fold.split.number)
+    if fold.shared_generator:
+        generator.permutation(len(fold.table.rows))
+    forest = IsolationForest(random_state=generator).fit(train)
+    return Prediction({"score": -forest.score_samples(fold.points.test)})
 
 
 def _spread(robust: float, train: Floats) -> float:

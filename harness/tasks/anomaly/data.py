@@ -27,14 +27,22 @@ class Screened:
     meaning: str
     """Which labels are anomalies, in words."""
     process: Process | None
+    shared_generator: bool
+
+
+@dataclass(frozen=True)
+class NumberedSplit(Split):
+    number: int = 0
+    """Added to the seed. With one seed for all splits, a forest's luck would never average out."""
 
 
 @dataclass(frozen=True)
 class Fold:
     table: Table
-    split: Split
+    split: NumberedSplit
     scaling: Scaling
     process: Process | None
+    shared_generator: bool
 
     @cached_property
     def points(self) -> Parts[Floats]:
@@ -52,7 +60,7 @@ def prepare(source: Source, options: Options) -> Screened:
     assert labels is not None
     marked, meaning = _anomalous_labels(labels, options)
     anomalous = np.where(labels.codes < 0, -1, marked[labels.codes])
-    return Screened(table, options.scaling, anomalous, meaning, read_process(table, options))
+    return Screened(table, options.scaling, anomalous, meaning, read_process(table, options), options.shared_generator)
 
 
 def _anomalous_labels(labels: Labels, options: Options) -> tuple[Ints, str]:

@@ -29,9 +29,9 @@ def detect(method: Any, rows: Parts[pd.DataFrame]) -> Prediction:
         return _prediction("score", model.decision_function(rows.test), _AS_PYOD)
     if hasattr(model, "score_samples"):
         return _prediction("score", -np.asarray(model.score_samples(rows.test)), "scored by minus score_samples")
-    if hasattr(final_step(model), "labels_") or hasattr(final_step(model), "cluster_centers_"):
-        raise Skip("it is a clusterer, not an anomaly detector")
     if not hasattr(model, "decision_function"):
+        if hasattr(final_step(model), "labels_") or hasattr(final_step(model), "cluster_centers_"):
+            raise Skip("it is a clusterer, not an anomaly detector")
         return _prediction("decision", _alerts(model.predict(rows.test)), "it gives alerts, but no score")
     decision = np.asarray(model.decision_function(rows.test))
     if _lower_is_anomalous(model, rows.train):

@@ -14,3 +14,5 @@ class Options(UnsupervisedOptions):
     alert_budget: float | None = Field(
         None, gt=0, lt=1, description="the share of rows that can be looked into (default: the rule's, or 0.05)"
     )
+    shared_generator: bool = False
+    """As in PyOD's benchmark, the forest goes on drawing from the generator that shuffled its split."""

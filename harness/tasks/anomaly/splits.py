@@ -6,7 +6,7 @@ import numpy as np
 
 from harness.contract.data import Protocol, Split
 from harness.contract.errors import UsageError
-from harness.tasks.anomaly.data import Screened
+from harness.tasks.anomaly.data import NumberedSplit, Screened
 from harness.tasks.anomaly.options import Options
 from harness.tasks.tabular.splits import fitted_part, split_table, uses_official
 
@@ -16,7 +16,8 @@ def split_rows(data: Screened, options: Options) -> Protocol:
     asked = (options.splits, options.test_frac, options.time_col) != (None, None, None) or options.split != "auto"
     protocol = split_table(table, None, options) if asked or uses_official(table, options) else _halves(data, options)
     splits = [
-        Split(fitted_part(table, split).train, split.test[data.anomalous[split.test] >= 0]) for split in protocol.splits
+        NumberedSplit(fitted_part(table, split).train, split.test[data.anomalous[split.test] >= 0], number=number)
+        for number, split in enumerate(protocol.splits)
     ]
     scorable = [split for split in splits if len(np.unique(data.anomalous[split.test])) == 2]
     if not scorable:

@@ -9,7 +9,7 @@ from harness.contract.metric import Metric
 from harness.contract.task import Context, Description, Ladder, Outcome, Task
 from harness.tasks.anomaly import baselines
 from harness.tasks.anomaly.charts import alert_curves
-from harness.tasks.anomaly.data import Fold, Screened, prepare
+from harness.tasks.anomaly.data import Fold, NumberedSplit, Screened, prepare
 from harness.tasks.anomaly.methods import detect
 from harness.tasks.anomaly.metrics import metrics
 from harness.tasks.anomaly.options import Options
@@ -52,7 +52,8 @@ class Anomaly(Task[Options, Screened, Fold]):
         return baselines.ladder(data)
 
     def fold(self, data: Screened, split: Split) -> Fold:
-        return Fold(data.table, split, data.scaling, data.process)
+        assert isinstance(split, NumberedSplit)
+        return Fold(data.table, split, data.scaling, data.process, data.shared_generator)
 
     def predict(self, method: Any, fold: Fold, context: Context) -> Prediction:
         return detect(method, as_given(fold.table, fold.split.train, fold.split.test, fold.scaling))
