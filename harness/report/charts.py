@@ -5,8 +5,10 @@ import re
 
 import numpy as np
 
+from harness.analysis import across, wording
 from harness.analysis.lifts import gains, lift, rung_below
 from harness.contract.chart import Chart, Panel, Series
+from harness.report.dataset_view import short_title
 from harness.report.suite_view import families, methods_in
 from harness.store.manifest import DatasetRecord
 from harness.store.results import Results
@@ -58,11 +60,13 @@ def _ladder_panel(results: Results, dataset: DatasetRecord, titled: bool) -> Pan
                 style="points",
             )
         )
-        labels.append(method if status == "ok" else f"{method} ({status})")
+        labels.append(f"{method} ({wording.MISSING if status == 'ok' else status})" if math.isnan(score) else method)
     level = results.score(dataset, anchor, metric.name)
     series.append(Series(label="", x=[-0.5, len(methods) - 0.5], y=[level, level], reference=True))
     axis = f"{metric.label} ({'higher' if metric.higher_is_better else 'lower'} is better)"
-    return Panel(title=dataset.title * titled, x_label="", y_label=axis, series=series, x_ticks=labels, sideways=True)
+    return Panel(
+        title=short_title(dataset) * titled, x_label="", y_label=axis, series=series, x_ticks=labels, sideways=True
+    )
 
 
 def _comparable_gain(results: Results, dataset: DatasetRecord, method: str, over: str) -> float:
@@ -72,8 +76,7 @@ def _comparable_gain(results: Results, dataset: DatasetRecord, method: str, over
     gain = float(gains(results, dataset, method, over, dataset.primary).mean())
     if dataset.metric(dataset.primary).higher_is_better:
         return gain
-    scores = [abs(results.score(dataset, name, dataset.primary)) for name in (method, over)]
-    return gain / max(scores) if max(scores) else 0.0
+    return gain / across.size(*(results.score(dataset, name, dataset.primary) for name in (method, over)))
 
 
 def _gain_label(dataset: DatasetRecord, over: str) -> str:
@@ -135,7 +138,10 @@ def cost(results: Results) -> list[Chart]:
             if np.isfinite(lifts).any():
                 series.append(Series(label=method, x=seconds, y=lifts, style="points"))
         if series:
-            title, axis = family[0].task * (len(groups) > 1), _gain_label(family[0], floor)
+            title, axis = (
+                (family[0].task if len(family) > 1 else short_title(family[0])) * (len(groups) > 1),
+                _gain_label(family[0], floor),
+            )
             panels.append(
                 Panel(title=title, x_label="CPU seconds for one split", y_label=axis, series=series, log_x=True)
             )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from harness.analysis import intervals, reading
+from harness.analysis.verdict import listed
 from harness.contract.metric import MetricInfo
 from harness.report.blocks import Block, Entry, Items, Table, Text
 from harness.report.entries import LEGEND, cost_entry, lift_entry, score_entry
@@ -10,12 +11,15 @@ from harness.store.manifest import DatasetRecord
 from harness.store.results import Results
 
 _METRICS_IN_A_TABLE = 6
-_COLUMNS_NAMED = 12
+_COLUMNS_NAMED = 40
+
+
+def short_title(dataset: DatasetRecord) -> str:
+    return dataset.title + ", synthetic" * (dataset.synthetic and "synthetic" not in dataset.title.lower())
 
 
 def title(dataset: DatasetRecord) -> str:
-    named = dataset.name if dataset.title == dataset.name else f"{dataset.title} ({dataset.name})"
-    return f"{named}, synthetic" if dataset.synthetic and "synthetic" not in named.lower() else named
+    return short_title(dataset) + f" ({dataset.name})" * (dataset.title != dataset.name)
 
 
 def setup(dataset: DatasetRecord) -> list[Block]:
@@ -23,12 +27,9 @@ def setup(dataset: DatasetRecord) -> list[Block]:
     columns = defaultdict(list)
     for name, role in dataset.roles.items():
         columns[role].append(name)
-    roles = [
-        f"{role}: {', '.join(names[:_COLUMNS_NAMED])}"
-        + (f" and {len(names) - _COLUMNS_NAMED} more" if len(names) > _COLUMNS_NAMED else "")
-        for role, names in columns.items()
-    ]
-    return [Text(f"Task: {dataset.task}. {dataset.summary}"), Text(dataset.protocol), Items("Columns", roles)]
+    roles = [f"{role}: {listed(names, _COLUMNS_NAMED)}" for role, names in columns.items()]
+    task = f"Task: {dataset.task}{', on synthetic data' * dataset.synthetic}."
+    return [Text(f"{task} {dataset.summary}"), Text(dataset.protocol), Items("Columns", roles)]
 
 
 def headlines(results: Results, dataset: DatasetRecord) -> list[Block]:

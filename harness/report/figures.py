@@ -26,6 +26,7 @@ _STYLE: Any = {
     "axes.axisbelow": True,
     "grid.color": "#e8e8e8",
     "legend.frameon": False,
+    "legend.handletextpad": 0.4,
     # Users' names may hold dollar signs.
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -41,19 +42,24 @@ def draw(chart: Chart) -> Figure:
     rows = [panels[first : first + columns] for first in range(0, len(panels), columns)]
     heights = [max(_height(panel, columns) for panel in row) for row in rows]
     styles = looks([series.label for panel in panels for series in panel.series if not series.reference])
+    # Baselines of different tasks share looks, so one legend for them all would be ambiguous.
+    apart = columns > 1 and len(set(styles.values())) < len(styles)
     with _styled():
         figure = Figure(layout="constrained")
         grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
         legend: dict[str, Any] = {}
         for position, panel in enumerate(panels):
             axes = figure.add_subplot(grid[divmod(position, columns)])
+            own = {} if apart else legend
             for series in panel.series:
                 handle = _draw_series(
                     axes, panel, series, (INK, "o", "--") if series.reference else styles[series.label]
                 )
                 if series.label and not panel.sideways:
-                    legend.setdefault(series.label, handle)
+                    own.setdefault(series.label, handle)
             _label(axes, panel, columns)
+            if apart and own:
+                axes.legend(own.values(), map(_short, own), loc="center left", bbox_to_anchor=(1, 0.5), fontsize=7)
         legend_rows = 0
         if legend:
             labels = [_short(label) for label in legend]
@@ -137,11 +143,13 @@ def _label(axes: Axes, panel: Panel, columns: int) -> None:
     across, along = (axes.yaxis, axes.xaxis) if panel.sideways else (axes.xaxis, axes.yaxis)
     axes.set_title(textwrap.fill(panel.title, 76 // columns))
     across.set_label_text(panel.x_label)
-    along.set_label_text(textwrap.fill(panel.y_label, 38))
+    along.set_label_text(textwrap.fill(panel.y_label, 38 if panel.sideways or columns == 1 else 28))
     if panel.log_x:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.minorticks_off()
+        low, high = axes.get_xlim()
+        axes.set_xlim(low, max(high, 11 * 10 ** np.ceil(np.log10(low))) if high < 100 * low else high)
     elif columns > 1:
         axes.locator_params(axis="x", nbins=5)
     if panel.x_ticks:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from harness.analysis import reading
 from harness.analysis.published import compare_published
-from harness.report import charts, dataset_view, published_view, suite_view
+from harness.report import across_view, charts, dataset_view, published_view, suite_view
 from harness.report.blocks import Block, Figure, Heading, Items, Section, Table, Text
 from harness.store.manifest import DatasetRecord
 from harness.store.results import Results
@@ -37,6 +37,7 @@ def summary(results: Results) -> list[Block]:
                 blocks.append(suite_view.means(results, family))
                 if len(suite_view.methods_in(family)) <= _WIDEST_SUMMARY_GRID:
                     blocks.append(suite_view.steps(results, family))
+        blocks += across_view.summary_blocks(results)
         blocks += [suite_view.overview(results), suite_view.searches(results), suite_view.checks(results)]
     blocks += [
         published_view.claims(results, with_figures=False),
@@ -114,6 +115,8 @@ def _many(results: Results) -> list[Block]:
         *(view(results, family) for family in families for view in (suite_view.means, suite_view.steps)),
         *map(Figure, charts.across_splits(results)),
         suite_view.checks(results),
+        Heading("Across datasets"),
+        *across_view.blocks(results),
         Heading("Cost against gain"),
         *map(Figure, charts.cost(results)),
         *(suite_view.costs(results, family) for family in families),

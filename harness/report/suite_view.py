@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from harness.analysis import reading
 from harness.analysis.lifts import lift, rung_below
+from harness.analysis.verdict import listed
 from harness.contract.published import Layout
 from harness.report.blocks import Block, Entry, Items, Table
 from harness.report.dataset_view import interval_note
@@ -159,8 +160,7 @@ def problems(results: Results) -> list[Block]:
     failed: list[str] = []
     skipped: list[str] = []
     for (method, status, cause), cells in unfinished.groupby(["method", "status", causes], sort=False):
-        names = list(cells["dataset"].unique())
-        where = ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4)
+        where = listed(list(cells["dataset"].unique()))
         line = f"{method} on {where} ({status}, {len(cells)} {'cell' if len(cells) == 1 else 'cells'}): {cause}"
         (failed if status in FAILED else skipped).append(line)
     return [Items("Failed", failed[:_PROBLEMS_LISTED]), Items("Skipped", skipped[:_PROBLEMS_LISTED])]
@@ -173,10 +173,7 @@ def checks(results: Results) -> Items:
     by_code = defaultdict(list)
     for dataset, check in found:
         by_code[check.code].append(dataset.name)
-    lines = []
-    for code, repeated in by_code.items():
-        names = list(dict.fromkeys(repeated))
-        lines.append(f"{code}: {', '.join(names[:6])}" + f" and {len(names) - 6} more" * (len(names) > 6))
+    lines = [f"{code}: {listed(list(dict.fromkeys(names)), 6)}" for code, names in by_code.items()]
     return Items("Checks (each dataset's view in the report has the details)", lines)
 
 
