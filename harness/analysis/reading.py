@@ -1,11 +1,11 @@
 """What a dataset's results say, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from harness.analysis import wording
-from harness.analysis.lifts import lift, references
+from harness.analysis.lifts import Lift, lift
 from harness.contract.metric import MetricInfo
 from harness.store.manifest import DatasetRecord
 from harness.store.results import Results
@@ -41,15 +41,15 @@ def headline(results: Results, dataset: DatasetRecord, method: str) -> str:
     metric = shared_metric(results, dataset, method, method)
     if metric is None:
         return f"{method} has no {primary.label} ({results.status(dataset, method)})."
-    sentences = [f"{method}: {_comparison(results, dataset, method, references(dataset, method, metric.name), metric)}"]
-    if metric != primary:
-        sentences.append(f"It has no {primary.label}.")
+    opening = f"{method}:" if metric == primary else f"{method} has no {primary.label}, but"
+    others = {dataset.floor_for(metric.name), dataset.simple, dataset.process, dataset.strong} - {method}
+    sentences = [f"{opening} {_comparison(results, dataset, method, others, metric)}"]
     process = dataset.process
     if process and process != method and process in dataset.method_names:
         other = shared_metric(results, dataset, method, process)
         if other and other != metric:
-            against = [name for name in (dataset.floor_for(other.name),) if name in dataset.method_names]
-            sentences.append(_comparison(results, dataset, method, [*against, process], other, judged=[process]))
+            against = {dataset.floor_for(other.name), process} - {method}
+            sentences.append(_comparison(results, dataset, method, against, other, judged=[process]))
     return " ".join(sentences)
 
 
@@ -66,85 +66,88 @@ def advice(results: Results, dataset: DatasetRecord) -> list[str]:
 
 
 class _Reader:
+    """A tie is a lack of evidence, so advice that rests on one quotes the interval."""
+
     def __init__(self, results: Results, dataset: DatasetRecord, rungs: Sequence[str]) -> None:
         self._results, self._dataset, self._rungs = results, dataset, rungs
-        self._metric = dataset.metric(dataset.primary)
-        self._floor = dataset.floor_for(dataset.primary)
-        self._best = _best(results, dataset, rungs)
+        self._floor, self._best = dataset.floor_for(dataset.primary), _best(results, dataset, rungs)
+        self._searched = next((rung for rung in rungs if "search" in results.details(dataset, rung)[0]), None)
+
+    def _lift(self, method: str | None, over: str | None) -> Lift | None:
+        """On the primary metric, or else on the first that both have. None if either has no score."""
+        if not method or not over or not {method, over} <= set(self._dataset.method_names):
+            return None
+        metric = shared_metric(self._results, self._dataset, method, over)
+        return metric and lift(self._results, self._dataset, method, over, metric.name)
 
     def _verdict(self, method: str | None, over: str | None) -> str | None:
-        """On the primary metric, or else on the first that both have. None if either did not run."""
-        results, dataset = self._results, self._dataset
-        if not method or not over or not {method, over} <= set(dataset.method_names):
-            return None
-        metric = shared_metric(results, dataset, method, over)
-        return (
-            None
-            if metric is None
-            else "tie"
-            if method == over
-            else lift(results, dataset, method, over, metric.name).verdict
-        )
+        found = self._lift(method, over)
+        return found and ("tie" if method == over else found.verdict)
+
+    def _name(self, method: str | None) -> str:
+        return _phrase(self._dataset, method)
+
+    def _quoted(self, method: str | None, over: str | None) -> str:
+        found = self._lift(method, over)
+        if found is None or method == over:
+            return ""
+        metric = self._dataset.metric(found.metric)
+        unit = f"{'points of ' * metric.percent}{metric.label}"
+        return f" (the lift of {self._name(method)} is {wording.interval(found, metric)} {unit})"
 
     def next_steps(self) -> list[str]:
         dataset, best, floor = self._dataset, self._best, self._floor
-        name = _phrase(dataset, best)
         over_floor = self._verdict(best, floor)
         if over_floor == "undetermined":
             return ["There is too little test data for an interval, so no rung can be called the bar. Get more."]
-        if over_floor in ("tie", "worse") and not any(self._verdict(r, floor) == "better" for r in self._rungs):
+        if over_floor and not any(self._verdict(rung, floor) == "better" for rung in self._rungs):
             if self._verdict(dataset.process, dataset.floor) == "better":
-                return [
-                    f"The bar is {_phrase(dataset, dataset.process)}: no other rung clearly beats the floor. Keep it."
-                ]
+                return [f"The bar is {self._name(dataset.process)}: no other rung clearly beats the floor. Keep it."]
             return [
-                f"The bar is {_phrase(dataset, floor)}: no rung clearly beats it. Revisit the data (more of it, or "
-                "more telling inputs) before trying other models."
+                f"The bar is {self._name(floor)}: no rung clearly beats it{self._quoted(best, floor)}. Revisit the "
+                "data (more of it, or more telling inputs) before trying other models."
             ]
-        score = wording.number(self._results.score(dataset, best, self._metric.name), self._metric)
-        return [f"The bar is {name}, the best baseline, at {score} {self._metric.label}.", *self._choice()]
+        metric = dataset.metric(dataset.primary)
+        score = wording.number(self._results.score(dataset, best, metric.name), metric)
+        return [f"The bar is {self._name(best)}, the best baseline, at {score} {metric.label}.", self._choice()]
 
-    def _choice(self) -> list[str]:
+    def _unbeaten(self, rung: str | None) -> str:
+        doubt = self._quoted(self._best, rung)
+        unless = ", unless such a gain matters" if doubt else ""
+        return f"No baseline clearly beats {self._name(rung)}{doubt}: ship it{unless}."
+
+    def _choice(self) -> str:
         dataset, best = self._dataset, self._best
-        name, process = _phrase(dataset, best), dataset.process
-        if self._verdict(best, process) in ("tie", "worse") and all(
-            self._verdict(other, process) != "better" for other in (dataset.simple, dataset.strong)
-        ):
-            return [f"No baseline clearly beats {_phrase(dataset, process)}: ship it, or keep it."]
+        simple, strong, process = dataset.simple, dataset.strong, dataset.process
+        over_process = [self._verdict(rung, process) for rung in (best, simple, strong)]
+        if over_process[0] in ("tie", "worse") and "better" not in over_process:
+            return self._unbeaten(process)
         # A rung that is only too noisy to lose to the best is no choice, so it must beat the floor as well.
-        enough = [
-            r for r in self._rungs if self._verdict(best, r) == "tie" and self._verdict(r, self._floor) == "better"
-        ]
-        if dataset.simple in enough and self._verdict(dataset.strong, dataset.simple) != "better":
-            simpler = f" Even {_phrase(dataset, enough[0])} cannot be told apart from {name}." * (
-                enough[0] != dataset.simple
-            )
-            return [f"No baseline clearly beats {_phrase(dataset, dataset.simple)}: ship it.{simpler}"]
-        if self._verdict(dataset.strong, dataset.simple) == "better" and self._verdict(best, dataset.strong) == "tie":
-            return [self._beyond_simple()]
-        if self._verdict(best, dataset.simple) == "better" and (searched := self._searched()) and best == searched:
-            return [f"Tuning pays: {searched} is the baseline to ship."]
-        choice = _phrase(dataset, enough[0] if enough else best)
-        return [f"Ship {choice}{f', the simplest rung that cannot be told apart from {name}' * (choice != name)}."]
-
-    def _searched(self) -> str | None:
-        return next((r for r in self._rungs if "search" in self._results.details(self._dataset, r)[0]), None)
-
-    def _beyond_simple(self) -> str:
-        dataset = self._dataset
-        gain = f"{dataset.strong} beats {_phrase(dataset, dataset.simple)}"
-        if "tune" not in dataset.options:
-            return f"{gain}, so there is structure that a stronger method can use."
-        if self._searched():
-            return f"Non-linearity matters ({gain}), but tuning adds nothing clear: ship {dataset.strong}."
-        return f"Non-linearity matters ({gain}), so tuning may pay: add --tune."
+        useful = [rung for rung in self._rungs if self._verdict(rung, self._floor) == "better"]
+        enough = [rung for rung in useful if self._verdict(best, rung) == "tie"]
+        curved = self._verdict(strong, simple) == "better"
+        if simple in enough and not curved:
+            simpler = f" Even {self._name(enough[0])} cannot be told apart from the bar." * (enough[0] != simple)
+            return self._unbeaten(simple) + simpler
+        if curved and self._verdict(best, strong) == "tie":
+            gain = f"{strong} beats {self._name(simple)}"
+            if "tune" not in dataset.options:
+                return f"{gain}, so there is structure that a stronger method can use."
+            if self._searched:
+                return f"Non-linearity matters ({gain}), but tuning adds nothing clear: ship {strong}."
+            return f"Non-linearity matters ({gain}), so tuning may pay: add --tune."
+        if best == self._searched and self._verdict(best, strong) == "better":
+            return f"Tuning pays: {best} is the baseline to ship."
+        if enough and enough[0] != best:
+            return f"Ship {self._name(enough[0])}, the simplest rung that cannot be told apart from the bar."
+        return f"Ship {self._name(best)}."
 
     def losers(self) -> list[str]:
         """Models that do worse than ignoring the data."""
         dataset = self._dataset
         models = [dataset.simple, dataset.strong, *(method.name for method in dataset.methods if not method.baseline)]
         return [
-            f"{model} loses to {_phrase(dataset, self._floor)}: it may be misconfigured, or fitting noise."
+            f"{model} loses to {self._name(self._floor)}: it may be misconfigured, or fitting noise."
             for model in dict.fromkeys(models)
             if self._verdict(model, self._floor) == "worse"
         ]
@@ -152,11 +155,11 @@ class _Reader:
     def standing(self, method: str) -> str:
         if self._verdict(method, self._floor) == "worse":
             return ""
-        name = _phrase(self._dataset, self._best)
+        name, quoted = self._name(self._best), self._quoted(method, self._best)
         return {
-            "better": f"{method} clears the bar: it beats the best baseline, {name}.",
-            "tie": f"{method} cannot be told apart from the best baseline, {name}, so it has not shown a gain.",
-            "worse": f"{method} is under the bar: {name} beats it.",
+            "better": f"{method} clears the bar: it beats {name}{quoted}.",
+            "tie": f"{method} has not shown a gain over {name}{quoted}.",
+            "worse": f"{method} is under the bar: it loses to {name}{quoted}.",
         }.get(self._verdict(method, self._best) or "", "")
 
 
@@ -189,14 +192,14 @@ def _comparison(
     results: Results,
     dataset: DatasetRecord,
     method: str,
-    others: Sequence[str],
+    wanted: Collection[str | None],
     metric: MetricInfo,
     judged: Sequence[str] | None = None,
 ) -> str:
     def score(name: str) -> str:
         return wording.number(results.score(dataset, name, metric.name), metric)
 
-    others = [name for name in dataset.method_names if name in others and _has(results, dataset, name, metric.name)]
+    others = [name for name in dataset.method_names if name in wanted and _has(results, dataset, name, metric.name)]
     against = _listed([f"{score(other)} for {_phrase(dataset, other)}" for other in others])
     judged = [] if dataset.scheme == "in_sample" else others if judged is None else judged
     verdicts = {other: lift(results, dataset, method, other, metric.name).verdict for other in judged}

@@ -51,11 +51,11 @@ class Classification:
     def draw(self, noise, strata):
         return noise(2 * HALF) + strata[:, None] * self.shift, np.broadcast_to(strata, (BATCH, len(strata)))
 
-    def fit(self, features, target, columns):
+    def fit(self, features, target):
         sides = np.stack([1 - target[0], target[0]]).astype(float)
         means = (sides / np.maximum(sides.sum(axis=1, keepdims=True), 1)) @ features
-        slope, rate = (means[:, 1] - means[:, 0]) * columns, (target[0].sum() + 0.5) / (target.shape[1] + 1)
-        return slope, np.log(rate / (1 - rate)) - (slope * means.mean(axis=1)).sum(axis=1)
+        rate = (target[0].sum() + 0.5) / (target.shape[1] + 1)
+        return means[:, 1] - means[:, 0], means.mean(axis=1), np.log(rate / (1 - rate))
 
     def prediction(self, output):
         positive = expit(output)
@@ -89,9 +89,9 @@ class Regression:
         features = noise(2 * HALF)
         return features, features @ self.slope + noise(1)[:, :, 0]
 
-    def fit(self, features, target, columns):
+    def fit(self, features, target):
         mean = target.mean(axis=1)
-        return ((target - mean[:, None])[:, None] @ features)[:, 0] / target.shape[1] * columns, mean
+        return ((target - mean[:, None])[:, None] @ features)[:, 0] / target.shape[1], 0, mean
 
     def prediction(self, output):
         return {"prediction": output}
@@ -113,9 +113,15 @@ PROBLEMS = {
 }
 
 
+def folds_for(units, strata):
+    """As in the harness, there are no more folds than units of the rarer class."""
+    return 5 if strata is None else min(5, len(np.unique(units[strata == 1])))
+
+
 def splits_of(scheme, units, strata, seed):
     if scheme.endswith("k-fold"):
-        return kfolds(units, strata, 5, 10 if len(units) < 2000 else 5, seed)
+        folds = folds_for(units, strata)
+        return kfolds(units, strata, folds, folds * (2 if len(units) < 2000 else 1), seed)
     if scheme == "rolling":
         time = np.arange(len(units), dtype=float)
         return period_splits(time, pd.Series(time), get_task("regress").options(target="y", time_col="t", splits=3))
@@ -146,13 +152,13 @@ def batch(problem, scheme, rows, rng):
     splits = splits_of(scheme, units, strata, int(rng.integers(2**30)))
     features, target = problem.draw(noise, strata)
     parts = [(features[:, split.train], target[:, split.train], features[:, split.test]) for split in splits]
-    whole = [problem.fit(train, known, COLUMNS["both"]) for train, known, _ in parts]
+    whole = [problem.fit(train, known) for train, known, _ in parts]
     extras = {"classes": np.arange(2), "prior": np.full(2, 0.5)}
     metrics = task.metrics(task.options(target="y"), Truth({}, units, extras))
     metrics = [metric for name in problem.metrics for metric in metrics if metric.info.name == name]
     groups, found, true = weightings(scheme, splits, units), {}, {}
     for method, columns in COLUMNS.items():
-        fits = whole if method == "both" else [problem.fit(train, known, columns) for train, known, _ in parts]
+        fits = [(slope * columns, level - (slope * columns * centre).sum(axis=1)) for slope, centre, level in whole]
         outputs = [
             (part[2] @ slope[:, :, None])[:, :, 0] + low[:, None]
             for part, (slope, low) in zip(parts, fits, strict=True)
@@ -169,6 +175,7 @@ def batch(problem, scheme, rows, rng):
             found[method].append(values)
     tested = np.unique(np.concatenate([split.test for split in splits]))
     informative = len(np.unique(units[tested if strata is None else tested[strata[tested] == 1]]))
+    folds = folds_for(units, strata) if scheme.endswith("k-fold") else None
     ratio = sum(len(split.test) for split in splits) / sum(len(split.train) for split in splits)
     for (method, over), (position, metric) in product(PAIRS, enumerate(metrics)):
         gains = (np.array(found[method]) - np.array(found[over]))[:, :, position]
@@ -176,7 +183,7 @@ def batch(problem, scheme, rows, rng):
             if scheme.endswith(("k-fold", "repeated")):
                 by_split = gains[0, replicate][~np.isnan(gains[0, replicate])]
                 estimate, lift = by_split.mean(), np.nan
-                spread = intervals.corrected_t(by_split, ratio, 5 if scheme.endswith("k-fold") else None)
+                spread = intervals.corrected_t(by_split, ratio, folds)
             else:
                 counted = ~np.isnan(gains[:, replicate, 0])
                 means = gains[counted, replicate].sum(axis=0) / counted.sum()

@@ -70,8 +70,8 @@ def encode(column: pd.Series, positive: object) -> tuple[Classes, Ints, bool]:
     found, distinct = pd.factorize(column)
     if len(distinct) > MOST_CLASSES or len(distinct) > max(10, len(column) / 2):
         raise UsageError(
-            f"{column.name!r} has {len(distinct):,} different values in {len(column):,} rows, too many for classes (the "
-            f"limit is {MOST_CLASSES:,}, and half the rows). For a quantity use --task regress; else check --target."
+            f"{column.name!r} has {len(distinct):,} different values in {len(column):,} rows, too many for classes "
+            f"(at most {MOST_CLASSES:,}, and half the rows). For a quantity use --task regress; else check --target."
         )
     spelt = {class_name(value): value for value in distinct.tolist()}
     names = sorted(spelt)

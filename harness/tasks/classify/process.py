@@ -109,7 +109,7 @@ def existing(fold: Fold, context: Context, column: str, kind: str) -> Prediction
             sign = -1 if _runs_backwards(known, fold) else 1
             cut = np.quantile(sign * known, fold.average[0], method="inverted_cdf")
             columns = from_decision(sign * score > cut, sign * score)
-            words = f"as a score; positive {'above' if sign > 0 else 'below'} {sign * cut:.6g}, the training rate"
+            words = f"as a score; positive {'above' if sign > 0 else 'below'} {sign * cut:.6g}, to match the class rate"
     filled = f"; {missing.sum():,} test rows have none, and get the usual value" * bool(missing.any())
     return Prediction(columns, {"summary": f"{column} {words}{filled}"})
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 from harness.contract.data import Floats, Prediction
 from harness.contract.task import Baseline, Context
-from harness.tasks.regress.data import Fold, Measured, quantity
+from harness.tasks.regress.data import Fold, Measured
 from harness.tasks.regress.options import Options
 from harness.tasks.tabular import supervised
 from harness.tasks.tabular.given import numbers
-from harness.tasks.tabular.one_feature import Target
+from harness.tasks.tabular.one_feature import Target, quantity
 from harness.tasks.tabular.rules import Rule, parse_rule, readable, readable_parts
 
 

@@ -10,6 +10,7 @@ from harness.contract.errors import UsageError
 from harness.tasks.regress.options import Options
 from harness.tasks.tabular import supervised
 from harness.tasks.tabular.given import numbers
+from harness.tasks.tabular.one_feature import quantity
 from harness.tasks.tabular.table import Table
 
 # Sums of squares of larger numbers overflow in the boosted trees' single precision.
@@ -36,10 +37,6 @@ class Fold(supervised.Fold):
 
     def value_words(self, output: Floats) -> str:
         return quantity(float(output[0]))
-
-
-def quantity(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def prepare(source: Source, options: Options) -> Measured:

@@ -1,5 +1,6 @@
 """Regression metrics. Each is a function of a few weighted sums."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,13 +39,11 @@ def wape(truth: Truth, terms: Floats, weights: Floats) -> Any:
     return errors / sizes
 
 
+_squared = partial(MetricInfo, group="Squared error")
+_absolute = partial(MetricInfo, group="Absolute error", floor="median", higher_is_better=False)
 METRICS = [
-    Metric(MetricInfo(name="rmse", label="RMSE", higher_is_better=False), rmse),
-    Metric(MetricInfo(name="mae", label="MAE", higher_is_better=False, floor="median"), mae),
-    Metric(MetricInfo(name="r2", label="R2"), r2, undefined="the test targets are all the same"),
-    Metric(
-        MetricInfo(name="wape", label="WAPE", higher_is_better=False, floor="median", percent=True),
-        wape,
-        undefined="the test targets are all 0",
-    ),
+    Metric(_squared(name="rmse", label="RMSE", higher_is_better=False), rmse),
+    Metric(_squared(name="r2", label="R2"), r2, undefined="the test targets are all the same"),
+    Metric(_absolute(name="mae", label="MAE"), mae),
+    Metric(_absolute(name="wape", label="WAPE", percent=True), wape, undefined="the test targets are all 0"),
 ]

@@ -11,13 +11,14 @@ from harness.contract.metric import Metric
 from harness.contract.task import Context, Description, Ladder, Outcome, Task
 from harness.tasks.regress import baselines
 from harness.tasks.regress.charts import all_charts
-from harness.tasks.regress.data import Fold, Measured, prepare, quantity
+from harness.tasks.regress.data import Fold, Measured, prepare
 from harness.tasks.regress.metrics import METRICS, terms
 from harness.tasks.regress.options import Options
 from harness.tasks.tabular import given, supervised
 from harness.tasks.tabular.checks import target_checks
 from harness.tasks.tabular.estimators import fitted
 from harness.tasks.tabular.features import Features
+from harness.tasks.tabular.one_feature import quantity
 from harness.tasks.tabular.review import high_score
 from harness.tasks.tabular.splits import split_table
 

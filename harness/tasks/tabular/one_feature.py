@@ -26,6 +26,8 @@ class Bins:
     edges: Floats | None
     """None for categories."""
     count: int
+    values: Floats | None = None
+    """Where each bin of numbers holds one value, those values."""
 
     @classmethod
     def learn(cls, train: Floats, categorical: bool, most: int = BINS) -> "Bins":
@@ -35,8 +37,9 @@ class Bins:
             return cls(None, int(present.max(initial=-1)) + 2)
         present.sort()
         edges = present[:-1][present[:-1] != present[1:]]
-        if len(edges) >= most:
-            edges = np.unique(np.minimum(present[np.arange(1, most) * len(present) // most - 1], edges[-1]))
+        if len(edges) < most:
+            return cls(edges, len(edges) + 2, np.append(edges, present[-1:]))
+        edges = np.unique(np.minimum(present[np.arange(1, most) * len(present) // most - 1], edges[-1]))
         return cls(edges, len(edges) + 2)
 
     def of(self, values: Floats) -> Ints:
@@ -50,11 +53,16 @@ class Bins:
             return "missing"
         if self.edges is None:
             return str(index if levels is None else levels[index])
-        if not len(self.edges):
-            return "any value"
+        if self.values is not None:
+            return quantity(self.values[index])
         if index == len(self.edges):
-            return f"over {self.edges[-1]:.6g}"
-        return f"{f'{self.edges[index - 1]:.6g}' if index else 'up'} to {self.edges[index]:.6g}"
+            return f"over {quantity(self.edges[-1])}"
+        return f"{quantity(self.edges[index - 1]) if index else 'up'} to {quantity(self.edges[index])}"
+
+
+def quantity(value: float) -> str:
+    """Four significant digits, or all those before the point."""
+    return f"{value:{',' if abs(value) >= 10_000 else ''}.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 @dataclass(frozen=True)
