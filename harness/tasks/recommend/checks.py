@@ -48,10 +48,10 @@ def split_checks(log: Log, split: Split, options: Options) -> Iterator[Check]:
 
 def _time_checks(log: Log, split: Split, options: Options) -> Iterator[Check]:
     time, held = log.columns["time"], log.columns["time"][split.test]
-    if (later := np.mean(time[split.train] > np.partition(held, len(held) // 2)[len(held) // 2])) >= _NOTABLE_SHARE:
+    if (later := np.sum(time[split.train] > np.partition(held, len(held) // 2)[len(held) // 2])) > 0:
         yield Check(
             "future_in_training",
-            f"{later:.0%} of the training interactions come after the median held-out one, which no live system "
+            f"{later:,} training interactions come after the median held-out one, which no live system "
             "would know. --split time holds out the future.",
             options.time_col,
         )

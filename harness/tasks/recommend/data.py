@@ -42,6 +42,7 @@ class Log:
     vectors: Any
     candidates: Sparse | None
     """Users by items: the only items to rank, under a protocol of sampled negatives."""
+    partition_at: int | None
     roles: dict[str, str]
     checks: list[Check]
 
@@ -62,7 +63,7 @@ def prepare(source: Source, options: Options) -> Log:
         none if described is None else described.ids,
         source.extras.get("catalogue", none),
         none if sampled is None else sampled["item"],
-        by_id=options.ties_by_id,
+        by_id=options.ties != "hash",
     )
     listed = np.zeros(len(items), bool)
     listed[np.concatenate([with_vectors, in_catalogue, in_sample])] = True
@@ -75,6 +76,8 @@ def prepare(source: Source, options: Options) -> Log:
             checks.append(Check("items_undescribed", f"{lacking:,} items are not in the table of items."))
     if sampled is not None:
         candidates = counted(users.locate(sampled["user"]), in_sample, (len(users), len(items))).sign()
+    elif options.ties == "argpartition":
+        raise UsageError("ties = 'argpartition' is for a protocol with sampled negatives. Leave it out.")
     columns = _columns(table, options)
     rows = _in_order(user, item, users.hashes()[user] * np.uint64(3) + items.hashes()[item], columns, options)
     if dropped := len(table) - len(rows):
@@ -100,6 +103,7 @@ def prepare(source: Source, options: Options) -> Log:
         listed=listed,
         vectors=vectors,
         candidates=candidates,
+        partition_at=max(options.cutoffs) if options.ties == "argpartition" else None,
         roles={name: roles.get(name, "unused") for name in source.table},
         checks=checks,
     )

@@ -12,6 +12,7 @@ from harness.tasks.ranked.ids import Ids
 from harness.tasks.ranked.lists import entries, first_allowed, joined
 from harness.tasks.ranked.top import Lists, Sparse, compressed, counted, top_of, top_of_product
 from harness.tasks.recommend.data import Log
+from harness.tasks.recommend.partition import partitioned
 
 
 class Fold:
@@ -36,6 +37,7 @@ class Fold:
             self.fitted[np.searchsorted(rows, split.validation)] = False
         self.asked = tested_users(log, split)
         self.depth, self.exclude_seen = log.depth, log.exclude_seen
+        self.partition_at = log.partition_at
         self.vectors = None if log.vectors is None else log.vectors[self.catalogue]
         self.candidates = None if log.candidates is None else log.candidates[self.asked][:, self.catalogue]
         self.segments = _segments(log, rows) if "segment" in log.columns else None
@@ -68,7 +70,7 @@ class Fold:
 
     @cached_property
     def popular(self) -> Lists:
-        return self.from_scores(np.ones(len(self.items)))
+        return self.from_scores(self.popularity + 1.0)
 
     def last_items(self, back: int = 0) -> Ints:
         """Of each user who is asked: the last item, or one further `back`; -1 where there is none."""
@@ -100,22 +102,25 @@ class Fold:
         sampled: Sparse = self.candidates
         lengths = np.diff(sampled.indptr)
         allowed = entries(self.barred, np.repeat(np.arange(len(lengths)), lengths), sampled.indices) == 0
+        if self.partition_at:
+            every = compressed(np.where(allowed, scores, -np.inf), sampled.indices, lengths, len(self.items))
+            return partitioned(every, self.partition_at, self.depth)
         table = compressed(scores * allowed, sampled.indices, lengths, len(self.items))
         return self._unordered(top_of(table[:, self.by_popularity], self.depth).columns)
 
     def from_weights(self, weights: Sparse, threads: int) -> Lists:
         """Lists from `history @ weights`, where `weights` is items by items."""
+        if (sampled := self.candidates) is not None:
+            lengths = np.diff(sampled.indptr)
+            top = top_of_product(
+                self.history, weights, lengths.max(), threads, lambda block, users: block.multiply(sampled[users])
+            )
+            users = np.repeat(np.arange(len(lengths)), lengths)
+            return self.from_candidates(entries(top.matrix(len(self.items)), users, sampled.indices))
         if self.exclude_seen:
             # A seen item then scores minus infinity, at no cost of its own.
             weights = weights + sparse.diags_array(np.full(len(self.items), -np.inf, np.float32), format="csr")
-        sampled = None if self.candidates is None else self.candidates[:, self.by_popularity]
-
-        def among_candidates(block: Sparse, users: Ints) -> Sparse:
-            block.data[block.data < 0] = 0
-            return block.multiply(sampled[users])  # type: ignore[index]
-
-        adjust = None if sampled is None else among_candidates
-        top = top_of_product(self.history, weights[:, self.by_popularity], self.depth, threads, adjust)
+        top = top_of_product(self.history, weights[:, self.by_popularity], self.depth, threads)
         return self._unordered(top.columns)
 
     def filled(self, lists: Lists) -> Lists:

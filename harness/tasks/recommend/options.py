@@ -42,8 +42,8 @@ class Options(ListOptions):
     rp3beta: Rp3beta = Rp3beta()
     validation_item: bool = False
     """With `last_item`: the item before it is known as history, but nothing is fitted on it."""
-    ties_by_id: bool = False
-    """A published protocol's quirk. Ids often follow age or the file's order, so users' data never gets this."""
+    ties: Literal["hash", "id", "argpartition"] = "hash"
+    """The last two are published protocols' quirks. Ids often follow age or the file's order, so they can leak."""
     count_test_items: bool = False
     """A published protocol's quirk: adds the rung `popular_with_test`, which has seen the answers."""
 
