@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
 
+from harness.contract.errors import UsageError
 from harness.tasks.tabular.columns import as_categories, as_dates, as_numbers
 from harness.tasks.tabular.periods import read_time
 from harness.tasks.tabular.table import Table
@@ -41,7 +42,15 @@ class Tidy:
                 na_values=[""],
                 float_precision="round_trip",
             ).dropna(subset=self.required, ignore_index=True)
-            return frame.assign(**{name: pd.to_datetime(frame[name], format="ISO8601") for name in self.dates})
+            for name in self.dates:
+                try:
+                    frame[name] = pd.to_datetime(frame[name], format="ISO8601")
+                except pd.errors.OutOfBoundsDatetime:
+                    raise UsageError(
+                        f"{name!r} has dates outside 1678 to 2261, which pandas cannot read. Empty those cells, or "
+                        f"give --drop {name!r}."
+                    ) from None
+        return frame
 
     def agrees_with(self, file: Path) -> bool:
         """Labels may be spelt differently, as long as they divide and order the rows alike."""

@@ -67,13 +67,11 @@ def as_dates(column: pd.Series) -> pd.Series | None:
 
 
 def date_inputs(name: str, dates: pd.Series) -> list[Input]:
-    """The trend, and each cycle of the calendar that varies, by the local clock."""
+    """The trend, and each cycle of the calendar that varies, by the local clock. Monday is weekday 0."""
     local = dates.dt.tz_localize(None)
     days = ((local - pd.Timestamp(0).as_unit("s")) / _DAY).to_numpy(float)
     inputs = [Input(name, "days since 1970", days)]
     for cycle, shortest in _CYCLES.items():
-        if np.nanmax(days) - np.nanmin(days) >= shortest:
-            codes, levels = as_categories(getattr(local.dt, cycle))
-            if len(levels) > 1:
-                inputs.append(Input(name, cycle, codes, levels))
+        if np.nanmax(days) - np.nanmin(days) >= shortest and (part := getattr(local.dt, cycle)).nunique() > 1:
+            inputs.append(Input(name, cycle, as_numbers(part)))
     return inputs

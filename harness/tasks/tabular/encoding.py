@@ -78,8 +78,9 @@ def standardised(name: str, values: Floats, fitted: Ints) -> list[Block]:
     blocks = []
     for label, column in columns.items():
         seen = column[fitted]
-        if seen.min() < seen.max():
-            blocks.append(Block([label], (column - seen.mean()) / seen.std()))
+        # Less spread than this is rounding error, which scaling would blow up.
+        if (spread := seen.std()) > 1e-14 * abs(mean := seen.mean()):
+            blocks.append(Block([label], (column - mean) / spread))
     return blocks
 
 

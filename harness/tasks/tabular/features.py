@@ -119,11 +119,13 @@ class Features:
         tested = {
             each.name: encoding.curved_levels(values[rows], target, classes=target.dtype.kind != "f")
             for each, values in self._inputs
-            if each.form == "number"
+            if each.levels is None
         }
         found = {name: levels for name, levels in tested.items() if levels is not None}
-        # So many such columns are measurements, like pixels, and their indicators would swamp the rows.
-        return found if sum(map(len, found.values())) * encoding.ROWS_FOR_A_LEVEL <= len(rows) else {}
+        # Indicators must not swamp the rows, so the columns with fewest levels go first.
+        names = sorted(found, key=lambda name: len(found[name]))
+        needed = np.cumsum([len(found[name]) for name in names]) * encoding.ROWS_FOR_A_LEVEL
+        return {name: found[name] for name, own in zip(names, needed, strict=True) if own <= len(rows)}
 
     @cached_property
     def _linear(self) -> tuple[Parts[Any], list[str]]:

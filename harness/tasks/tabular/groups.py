@@ -18,6 +18,8 @@ _FEWEST_ENTITIES = 10
 _FEWEST_OTHER_IDS = 20
 _MOST_ROWS_OF_AN_ENTITY = 50
 _LARGEST_SHARE = 0.25
+_ENTITIES_EXAMINED = 500
+_ROWS_EXAMINED = 10_000
 
 
 def entity_codes(column: pd.Series) -> Ints:
@@ -81,17 +83,19 @@ def _fixes_other_columns(name: str, frame: pd.DataFrame, columns: Mapping[str, C
         return False
     if not _FEWEST_OTHER_IDS <= len(own.inputs[0].levels or ()) <= len(frame) / 2:
         return False
-    codes = entity_codes(frame[name])
+    labels = np.asarray(own.inputs[0].values)
+    rows = np.flatnonzero((labels >= 0) & (labels < _ENTITIES_EXAMINED))[:_ROWS_EXAMINED]
+    codes = pd.factorize(labels[rows])[0]
     sizes = np.bincount(codes)
-    if len(sizes) > NEAR_UNIQUE * len(codes):
+    if not _FEWEST_OTHER_IDS <= len(sizes) <= len(codes) / 2:
         return False
     fixed = []
     for other, column in columns.items():
         for each in column.inputs[:1] if other != name else ():
-            values = as_numbers(frame[other]) if each.values is None else each.values
+            values = as_numbers(frame[other].iloc[rows]) if each.values is None else each.values[rows]
             if each.levels is not None:
                 fixed.append(determines(codes, values))
-            else:
+            elif not np.isnan(values).all():
                 values = np.nan_to_num(values - np.nanmean(values))
                 spread = ((values - (np.bincount(codes, values) / sizes)[codes]) ** 2).sum() / (len(codes) - len(sizes))
                 fixed.append(bool(spread < 0.1 * values.var()))

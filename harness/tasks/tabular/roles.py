@@ -19,6 +19,8 @@ NEAR_UNIQUE = 0.8
 _FEWEST_TO_JUDGE = 20
 _MOST_UNNAMED_CODES = 60
 _MOSTLY_NUMBERS = 0.9
+# Larger numbers are markers, such as the largest float, and their squares overflow.
+_LARGEST = 1e100
 _SERIAL = r"[A-Za-z_#-]{0,12}\d+|[0-9a-fA-F-]{16,}"
 
 
@@ -120,7 +122,7 @@ def _numeric(column: pd.Series) -> Column:
     if types.is_datetime64_any_dtype(column) and column.count():
         return Column("numeric", date_inputs(name, column)[:1])
     values = as_numbers(column)
-    unusable = ~np.isfinite(values) & column.notna().to_numpy()
+    unusable = ~(np.abs(values) < _LARGEST) & column.notna().to_numpy()
     if not unusable.any():
         return Column("numeric", [Input(name, "number", None if types.is_numeric_dtype(column) else values)])
     example = str(column[unusable].iloc[0])

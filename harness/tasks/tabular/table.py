@@ -72,6 +72,8 @@ def prepare_table(
     frame = frame.set_axis(pd.RangeIndex(len(rows)), copy=False)
     time = None if options.time_col is None else read_time(frame[options.time_col])
     official = source.extras.get("protocol")
+    if options.group_col is not None and len(values := as_categories(frame[options.group_col])[1]) < 2:
+        raise UsageError(f"--group-col {options.group_col!r} needs two or more values, but has {len(values)}.")
 
     # A frame's index is no column of the user's pipeline, unless they declare it one.
     index = set(source.extras.get("index", ())) - {*options.categorical, *options.numeric}

@@ -68,6 +68,19 @@ def test_dates_give_a_trend_and_the_cycles_that_they_span():
     assert features.trees.names[2:] == parts
 
 
+def test_a_weekend_effect_gets_indicators():
+    frame = plain(day=pd.date_range("2020", periods=400))
+    features, _ = features_of(frame.assign(y=frame["y"] | (frame["day"].dt.weekday >= 5)))
+    assert features.leveled == ["day (weekday)"]
+
+
+def test_extreme_numbers_leave_the_linear_features_finite():
+    frame = plain(marker=[np.finfo(float).max, 1.5, 2.5, 3.5] * 100, rounding=[0.3, 0.1 + 0.2] * 200)
+    features, _ = features_of(frame)
+    assert features.linear_names == ["a", "b", "marker", "marker is missing"]
+    assert np.isfinite(features.linear.test).all()
+
+
 def test_text_alone_skips_the_models():
     frame = plain(note=[f"a note, number {i}" for i in range(400)])
     features, _ = features_of(frame, drop=["a", "b"])

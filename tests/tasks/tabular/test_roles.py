@@ -65,13 +65,14 @@ def test_overrides_win():
         ({"drop": "plna"}, "Did you mean 'plan'"),
         ({"numeric": "plan"}, "holds no numbers"),
         ({"numeric": "a", "drop": "a"}, "both --drop and --numeric"),
+        ({"group_col": "same"}, "needs two or more values"),
         ({"group_col": "y"}, "is the target"),
         ({"drop": ["a", "b", "plan"]}, "no feature"),
     ],
 )
 def test_unusable_overrides_are_refused(options, message):
     with pytest.raises(UsageError, match=message):
-        table_of(plain(plan=["basic", "pro"] * 200), **options)
+        table_of(plain(plan=["basic", "pro"] * 200, same=1), **options)
 
 
 def test_the_target_is_never_dropped_as_nearly_constant():
