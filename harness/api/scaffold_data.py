@@ -59,7 +59,7 @@ class Tidy:
             return len(theirs) == len(ours) and all(
                 [
                     *(_finite(theirs[name].astype(float)).equals(_finite(ours[name])) for name in self.numbers),
-                    *(np.array_equal(*(as_categories(own[name])[0] for own in (theirs, ours))) for name in self.labels),
+                    *(np.array_equal(_codes(theirs[name]), _codes(ours[name])) for name in self.labels),
                     *(theirs[name].equals(ours[name].astype("datetime64[ns]")) for name in self.dates),
                 ]
             )
@@ -69,7 +69,9 @@ class Tidy:
 
 def tidy(table: Table, target: str, values: NDArray[Any], classes: Sequence[str] | None) -> Tidy:
     """`values` are the target's: numbers, or positions in `classes`."""
-    numbers, labels, dates = {}, {}, {}
+    numbers: dict[str, pd.Series] = {}
+    labels: dict[str, pd.Series] = {}
+    dates: dict[str, pd.Series] = {}
     if classes is None:
         numbers[target] = pd.Series(values)
     else:
@@ -101,6 +103,10 @@ def tidy(table: Table, target: str, values: NDArray[Any], classes: Sequence[str]
 def _labelled(column: pd.Series) -> pd.Series:
     codes, levels = as_categories(column)
     return pd.Series(np.array([*(level or " " for level in levels), None], dtype=object)[codes])
+
+
+def _codes(column: pd.Series) -> NDArray[np.int32]:
+    return as_categories(column)[0]
 
 
 def _finite(column: pd.Series) -> pd.Series:

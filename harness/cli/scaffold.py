@@ -2,6 +2,7 @@ import argparse
 import sys
 from typing import Any
 
+import harness
 from harness.cli import flags
 
 
@@ -14,9 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: dict[str, Any]) -> int:
-    from harness.api.scaffold import scaffold
-
-    script = scaffold(**arguments)
+    script = harness.scaffold(**arguments)
     if arguments["out"] is None:
         print(script, end="")
     else:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import harness
 from harness.api.compare import request_for
-from harness.api.scaffold import scaffold
 from harness.contract.task import Context
 from harness.tasks import get_task
 
@@ -58,7 +58,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_the_script_makes_the_same_splits_and_predictions(case):
     frame, options = CASES[case]
-    scaffold(frame, "y", out="script.py", **options)
+    harness.scaffold(frame, "y", out="script.py", **options)
     script = runpy.run_path("script.py")
     request = request_for(frame, None, {"target": "y", **options})
     task = get_task(request.task)

@@ -76,7 +76,9 @@ class Features:
 
     @cached_property
     def trees(self) -> Coded:
-        columns, names, levels = np.empty((len(self._inputs), self._ranges[1].stop)), [], {}
+        columns = np.empty((len(self._inputs), self._ranges[1].stop))
+        names: list[str] = []
+        levels: dict[str, list[str]] = {}
         for each, values in self._in_order():
             if each.levels is not None:
                 values, labels = encoding.tree_codes(values, each.levels, self.refit_rows)

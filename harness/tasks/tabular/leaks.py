@@ -28,7 +28,8 @@ def lone_scores(table: Table, target: NDArray[Any], classes: bool) -> list[LoneS
     rows = _sample(target, classes)
     if len(rows) < _FEWEST_ROWS or np.ptp(target[rows]) == 0:
         return []
-    target = np.unique(target[rows], return_inverse=True)[1] if classes else target[rows] - target[rows].mean()
+    target = target[rows]
+    target = np.asarray(pd.factorize(target)[0] if classes else target - target.mean())
     metric = "R2" if not classes else "ROC AUC" if target.max() == 1 else "balanced accuracy"
     columns = [(each.column, table.values(each)[rows], each.levels is None) for each in table.inputs]
     # That there is a cancellation note at all can be the leak.

@@ -40,7 +40,7 @@ def flattering_accuracy(target: Ints, classes: Sequence[str], outcome: Outcome) 
     shares = np.bincount(target) / len(target)
     if shares.max() < _IMBALANCED_FROM:
         return []
-    message = f"Always answering {str(classes[shares.argmax()])!r} is right for {shares.max():.1%} of the rows"
+    message = f"Always answering {str(classes[int(shares.argmax())])!r} is right for {shares.max():.1%} of the rows"
     accuracy, balanced = _means(outcome, "accuracy"), _means(outcome, "balanced_accuracy")
     if accuracy.empty or (best := accuracy.idxmax()) not in balanced:
         return [Check("flattering_accuracy", f"{message}, so accuracy says little.")]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from harness.contract.data import Check, Floats
+from harness.contract.data import Check, Floats, Ints
 from harness.contract.errors import UsageError
 from harness.tasks.tabular.columns import Input, as_categories, as_dates, as_numbers, date_inputs
 from harness.tasks.tabular.encoding import MOST_LINEAR_LEVELS, MOST_TREE_LEVELS
@@ -78,7 +78,7 @@ def _counts_rows(levels: Floats) -> bool:
     return len(levels) >= _FEWEST_TO_JUDGE and bool(steps.mean() <= 2 or steps.min() == steps.max())
 
 
-def _jagged(levels: Floats, counts: Floats) -> bool:
+def _jagged(levels: Floats, counts: Ints) -> bool:
     """Codes 0, 1, 2... were handed out in no order of frequency, so their histogram has deep valleys.
 
     That of a count or a rating has one peak, or a heap at each end.
@@ -86,7 +86,7 @@ def _jagged(levels: Floats, counts: Floats) -> bool:
     if len(levels) > _MOST_UNNAMED_CODES or levels[0] not in (0, 1) or levels[-1] - levels[0] != len(levels) - 1:
         return False
 
-    def has_valley(heights: Floats) -> bool:
+    def has_valley(heights: Ints) -> bool:
         rim = np.minimum(np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1])
         return bool(((heights < 0.7 * rim) & (rim - heights > 6 * np.sqrt(rim + heights))).any())
 

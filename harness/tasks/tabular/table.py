@@ -132,7 +132,7 @@ def _check_names(
         if both := set(overrides[one]) & set(overrides[other]):
             raise UsageError(f"{min(both)!r} is given to both {one} and {other}. Choose one.")
     for flag, name in [*splitting.items(), *(("--drop", name) for name in options.drop)]:
-        if name in outcomes:
+        if name is not None and name in outcomes:
             raise UsageError(f"{name!r} is the {outcomes[name]}, so it cannot also be given to {flag}.")
 
 
