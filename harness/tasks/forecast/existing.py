@@ -37,8 +37,8 @@ def from_file(name: str, file: Any, data: SeriesSet, options: Options) -> Callab
     series_cols = options.series_col or (() if len(data.names) == 1 else ("series",))
     keys = [*series_cols, time_col]
     others = [column for column in table if column not in (*keys, options.target, "cutoff")]
-    candidates = [column for column in (name, "forecast") if column in others] or others or [options.target]
-    if not {*keys, *candidates} <= set(table) or len(candidates) > 1 + (candidates[0] == name):
+    candidates = [column for column in (name, "forecast") if column in others][:1] or others
+    if not set(keys) <= set(table) or len(candidates) != 1:
         raise UsageError(
             f"The predictions {name!r} need the columns {', '.join(keys)} and one of forecasts, called {name!r} or "
             f"'forecast' if there are more. They have: {', '.join(table.columns)}."

@@ -4,7 +4,7 @@ One map from the last `lookback` values to the horizon serves every series, each
 The three differ by a linear change of inputs, so they share one pass over the training windows.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -116,12 +116,10 @@ def _best_penalty(problem: _Problem, features: Floats, anchor: Floats) -> float:
 def _problem(fold: Fold, lookback: int, seed: int) -> _Problem:
     histories, split, width = fold.histories, fold.split, lookback + fold.horizon
     starts, rows, series = np.unique(histories.starts, return_index=True, return_inverse=True)
-    means, spreads = np.empty(len(rows)), np.empty(len(rows))
-    for own, _, values in Histories(histories.values, starts, split.train[rows], histories.seasons[rows]).blocks():
-        means[own], spreads[own] = values.mean(axis=1), np.where(np.ptp(values, axis=1) > 0, values.std(axis=1), 1)
-
+    own = Histories(histories.values, starts, split.train[rows], histories.seasons[rows])
     # The map is shared, so it may learn from no series beyond the earliest origin of any.
     ends = (split.test - (fold.periods - fold.periods.min()))[rows]
+    means, spreads = _standards(replace(own, ends=np.clip(ends, starts + 1, own.ends)))
     counts = np.maximum(ends - starts - width + 1, 0)
     if split.validation is None:
         early = counts - np.ceil(_VALIDATION_SHARE * counts).astype(np.int64)
@@ -143,7 +141,15 @@ def _problem(fold: Fold, lookback: int, seed: int) -> _Problem:
             sliding_window_view(histories.values, width), places, means[owners], spreads[owners], lookback
         )
 
-    return _Problem(moments(starts, early), moments(starts + late, counts - late), means[series], spreads[series])
+    return _Problem(moments(starts, early), moments(starts + late, counts - late), *_standards(own)[:, series])
+
+
+def _standards(histories: Histories) -> Floats:
+    """Each history's mean, and its standard deviation (1 for a constant)."""
+    found = np.empty((2, len(histories.ends)))
+    for rows, _, values in histories.blocks():
+        found[:, rows] = values.mean(axis=1), np.where(np.ptp(values, axis=1) > 0, values.std(axis=1), 1)
+    return found
 
 
 def _sum_windows(windows: Floats, places: Ints, means: Floats, spreads: Floats, lookback: int) -> _Moments:

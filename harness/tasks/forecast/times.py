@@ -6,7 +6,7 @@ from harness.adapters.files.frames import read_dates
 
 _YEAR = r"(?:19|20)\d\d"
 _PACKED_DATE = rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])?"
-_WEEK = rf"^({_YEAR})[- ]?[Ww]?(\d\d)$"
+_WEEK = rf"^({_YEAR})(?:[- ]?[Ww])?(\d\d)$"
 
 
 def read_times(labels: pd.Index, name: str) -> pd.Index:
