@@ -1,20 +1,23 @@
 """Scoring cells as they end, and writing them into the run."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from harness.analysis.intervals import uses_bootstrap
+from harness.api.draws import Predicted, draws_of
 from harness.api.preparing import Prepared
 from harness.contract.chart import Chart
-from harness.contract.data import Prediction
+from harness.contract.data import Prediction, Truth
+from harness.contract.digest import digest
 from harness.contract.task import Outcome
 from harness.engine.execute import Finished
-from harness.scoring.bootstrap import Scored, bootstrap
-from harness.scoring.scores import Score, score
+from harness.engine.shipment import Shipment
+from harness.scoring.scores import score
 from harness.store.folder import RunFolder
 from harness.store.manifest import DatasetRecord
 
@@ -22,29 +25,41 @@ _CELL = ["dataset", "method", "split"]
 
 
 class Recorder:
-    """One dataset's part of a run. Predictions go straight to disk; only their scores stay in memory."""
+    """One dataset's part of a run. Its data, truth and predictions are on disk; only scores stay in memory."""
 
-    def __init__(self, prepared: Prepared, position: int, folder: RunFolder) -> None:
-        self._prepared, self._position, self._folder = prepared, position, folder
-        self._record = prepared.record
+    def __init__(
+        self, prepared: Prepared, shipment: Shipment, position: int, folder: RunFolder, truth: Callable[[int], Truth]
+    ) -> None:
+        """`truth` reads one of this dataset's splits back from `folder`."""
+        self.record, self.shipment = prepared.record, shipment
+        self._task, self._metrics = prepared.task, prepared.metrics
+        self._protocol = replace(prepared.protocol, splits=())
+        self._position, self._folder, self._truth = position, folder, truth
+        code = prepared.workload.task.fingerprint
+        self._scoring_key = code and digest(prepared.workload.environment, code, self.record.options)
         self._cells: dict[tuple[int, int], tuple[object, ...]] = {}
-        self._scores: dict[tuple[int, int], tuple[str, list[Score]]] = {}
-        for split, truth in enumerate(prepared.truths):
-            folder.write_truth(position, split, truth)
+        self._values = np.full((len(self.record.methods), len(self.record.splits), len(self._metrics)), np.nan)
+        self._reasons = np.full(self._values.shape, "", dtype=object)
+        self._statuses = np.full(self._values.shape[:2], "", dtype=object)
+        for split, own in enumerate(prepared.truths):
+            folder.write_truth(position, split, own)
 
     def add(self, done: Finished) -> None:
-        prepared, cell = self._prepared, done.cell
+        cell = done.cell
+        place = cell.method, cell.split
         if done.status == "ok":
+            truth = self._truth(cell.split)
             try:
-                scores = score(prepared.task, prepared.metrics, prepared.truths[cell.split], done.columns)
+                scores = score(self._task, self._metrics, truth, done.columns)
             except Exception as error:
                 done = replace(done, status="error", message=f"Its prediction cannot be scored: {error}")
             else:
+                self._values[place], self._reasons[place] = zip(*scores, strict=True)
                 self._folder.write_prediction(self._position, cell.split, cell.method, done.content)
         if done.status != "ok":
-            scores = [Score(np.nan, done.message.partition("\n")[0])] * len(prepared.metrics)
-        self._scores[cell.method, cell.split] = done.status, scores
-        self._cells[cell.method, cell.split] = (
+            self._reasons[place] = done.message.partition("\n")[0]
+        self._statuses[place] = done.status
+        self._cells[place] = (
             *(done.status, done.message, done.cached, done.seconds, done.cpu_seconds),
             *(cell.key, json.dumps(done.details)),
         )
@@ -55,46 +70,51 @@ class Recorder:
         return pd.DataFrame(rows, columns=[*_CELL, *columns])
 
     def scores(self) -> pd.DataFrame:
-        rows = [
-            (*self._names(*cell), metric.name, value, status, reason)
-            for cell, (status, scores) in sorted(self._scores.items())
-            for metric, (value, reason) in zip(self._record.metrics, scores, strict=True)
-        ]
-        return pd.DataFrame(rows, columns=[*_CELL, "metric", "value", "status", "reason"])
+        """Of the cells that have ended."""
+        method, split, metric = np.nonzero(np.broadcast_to(self._statuses[..., None] != "", self._values.shape))
+        columns = {
+            "dataset": self.record.name,
+            "method": np.array(self.record.method_names, dtype=object)[method],
+            "split": split,
+            "metric": np.array([info.name for info in self.record.metrics], dtype=object)[metric],
+            "value": self._values[method, split, metric],
+            "status": self._statuses[method, split],
+            "reason": self._reasons[method, split, metric],
+        }
+        return pd.DataFrame(columns)
 
-    def draws(self, threads: int) -> list[tuple[object, ...]]:
+    def draws(self, threads: int, cache: bool) -> list[tuple[object, ...]]:
         """Rows of dataset, method, split, metric and draws, where the intervals need them."""
-        if not uses_bootstrap(self._record):
+        if not uses_bootstrap(self.record):
             return []
-        task, truths = self._prepared.task, self._prepared.truths
+        truths = {split: self._truth(split) for split in range(len(self.record.splits))}
         cells = {}
-        for (method, split), (status, scores) in sorted(self._scores.items()):
-            if status == "ok":
-                pairs = zip(self._prepared.metrics, scores, strict=True)
-                defined = [metric for metric, own in pairs if metric.info.lifts and not np.isnan(own.value)]
-                columns = self._folder.prediction(self._position, split, method).columns
-                cells[method, split] = Scored(split, task.scorable(truths[split], columns), defined)
-        found = bootstrap(dict(enumerate(truths)), list(cells.values()), threads)
+        for method, split in np.argwhere(self._statuses == "ok").tolist():
+            pairs = zip(self._metrics, self._values[method, split], strict=True)
+            defined = [metric for metric, value in pairs if metric.info.lifts and not np.isnan(value)]
+            columns = self._folder.prediction(self._position, split, method).columns
+            cells[method, split] = Predicted(split, columns, defined)
+        found = draws_of(self._task, truths, list(cells.values()), threads, self._scoring_key if cache else None)
         return [
-            (*self._names(*cell), metric.info.name, draws)
-            for (cell, scored), by_metric in zip(cells.items(), found, strict=True)
-            for metric, draws in zip(scored.metrics, by_metric, strict=True)
+            (*self._names(*cell), metric, draws)
+            for cell, by_metric in zip(cells, found, strict=True)
+            for metric, draws in by_metric.items()
         ]
 
     def conclude(self, scores: pd.DataFrame) -> tuple[DatasetRecord, Sequence[Chart]]:
         """The record with the task's closing checks, and the task's charts."""
-        prepared, record = self._prepared, self._record
-        unfinished = {method for (method, _), (status, _) in self._scores.items() if status != "ok"}
-        methods = [name for position, name in enumerate(record.method_names) if position not in unfinished]
+        record = self.record
+        methods = list(compress(record.method_names, (self._statuses == "ok").all(axis=1)))
         if not methods:
             return record, ()
-        outcome = Outcome(scores, record.primary, methods, prepared.truths.__getitem__, self._prediction)
-        arguments = prepared.workload.data, prepared.protocol, outcome
-        checks = [*record.checks, *prepared.task.review(*arguments)]
-        return record.model_copy(update={"checks": checks}), prepared.task.charts(*arguments)
+        data, splits = self.shipment.contents()
+        outcome = Outcome(scores, record.primary, methods, self._truth, self._prediction)
+        arguments = data, replace(self._protocol, splits=splits), outcome
+        checks = [*record.checks, *self._task.review(*arguments)]
+        return record.model_copy(update={"checks": checks}), self._task.charts(*arguments)
 
     def _prediction(self, method: str, split: int) -> Prediction:
-        return self._folder.prediction(self._position, split, self._record.method_names.index(method))
+        return self._folder.prediction(self._position, split, self.record.method_names.index(method))
 
     def _names(self, method: int, split: int) -> tuple[str, str, int]:
-        return self._record.name, self._record.methods[method].name, split
+        return self.record.name, self.record.methods[method].name, split

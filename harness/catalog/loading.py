@@ -38,6 +38,13 @@ def names_a_card(text: str) -> bool:
 
 
 def card(name: str) -> Card:
+    found = _named(name)
+    if found.is_collection:
+        raise UsageError(f"{name} is many datasets. Run it with `harness bench {name}`.")
+    return found
+
+
+def _named(name: str) -> Card:
     return Card.parse(_expand(name, Path()), f"The card {name!r}")
 
 
@@ -46,17 +53,21 @@ def suite_names() -> list[str]:
 
 
 def load_suite(name: str | Path) -> Suite:
-    """A shipped suite by name, or a suite file by path."""
+    """A shipped suite by name, a suite file by path, or `adapter:name`. Collections are left as one card."""
     path = Path(name)
     if path.suffix.lower() != ".toml":
         if str(name) not in suite_names():
-            raise unknown("suite", str(name), suite_names())
+            if not names_a_card(str(name)):
+                raise unknown("suite", str(name), suite_names())
+            only = _named(str(name))
+            return Suite(name=only.name, title=only.title, datasets=(only,))
         path = CATALOG / "suites" / f"{name}.toml"
     table = read_toml(path)
     if isinstance(table.get("datasets"), list):
         table["datasets"] = [_expand(entry, path.absolute().parent) for entry in table["datasets"]]
     suite = Suite.parse({"name": path.stem, **table}, str(name))
-    _check_names(suite)
+    if not any(dataset.is_collection for dataset in suite.datasets):
+        check_names(suite)
     return suite
 
 
@@ -83,10 +94,12 @@ def _base_card(name: str) -> dict[str, Any]:
     adapter, colon, key = name.partition(":")
     if not colon:
         raise unknown("dataset", name, _card_tables())
-    return {"name": key, "adapter": adapter, "source": {"name": key}}
+    # A bare number would say nothing in a table or as a folder.
+    own = f"{adapter.replace('.', '-')}-{key}" if key.isdigit() else key
+    return {"name": own, "adapter": adapter, "source": {"name": key}}
 
 
-def _check_names(suite: Suite) -> None:
+def check_names(suite: Suite) -> None:
     names = Counter(dataset.name for dataset in suite.datasets)
     if repeated := [name for name, count in names.items() if count > 1]:
         raise UsageError(f"{suite.name}: two datasets are called {repeated[0]!r}. Give each its own `name`.")

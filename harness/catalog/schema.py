@@ -31,6 +31,30 @@ class Card(Strict):
     """The rungs to run; by default the suite's, or else the task's."""
     credit: str = ""
     synthetic: bool = False
+    members: int | None = None
+    """How many datasets a collection holds, for listings, which make no request."""
+
+    @property
+    def is_collection(self) -> bool:
+        """An adapter called `<source>.suite` returns cards, which take this one's place and its options."""
+        return self.adapter.endswith(".suite")
+
+
+class Sizes(Strict):
+    """Which of a suite's datasets to keep. The limits are inclusive, and the target is no feature."""
+
+    min_rows: int | None = Field(None, ge=0, description="keep datasets with at least this many rows")
+    max_rows: int | None = Field(None, ge=0, description="keep datasets with at most this many rows")
+    min_features: int | None = Field(None, ge=0, description="keep datasets with at least this many features")
+    max_features: int | None = Field(None, ge=0, description="keep datasets with at most this many features")
+
+    @property
+    def given(self) -> dict[str, int]:
+        return self.model_dump(exclude_none=True)
+
+    def admits(self, rows: int, features: int) -> bool:
+        limits = (self.min_rows, rows, self.max_rows), (self.min_features, features, self.max_features)
+        return all((least or 0) <= size and (most is None or size <= most) for least, size, most in limits)
 
 
 class Suite(Strict):
@@ -41,6 +65,7 @@ class Suite(Strict):
     baselines: tuple[str, ...] | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     """Options for every dataset; a dataset's own win."""
+    filter: Sizes = Field(default_factory=Sizes)
     layout: Layout | None = None
     published: tuple[PublishedTable, ...] = ()
     claims: tuple[Claim, ...] = ()

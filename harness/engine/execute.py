@@ -1,18 +1,25 @@
 """Every planned cell ends as one record: from the cache, or from a worker."""
 
+import os
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from harness.contract.data import Columns
+from harness.contract.digest import digest
 from harness.contract.errors import UsageError
 from harness.contract.options import Strict
 from harness.contract.paths import cache_dir, write_atomically
-from harness.engine.plan import Cell, Workload
+from harness.engine.environment import Environment
+from harness.engine.local import LocalWorkers
+from harness.engine.plan import Cell
+from harness.engine.shipment import Shipment
+from harness.engine.workers import HERE, Workers
 from harness.store import arrays
 
 
@@ -38,31 +45,48 @@ class Finished:
     cpu_seconds: float = float("nan")
 
 
+def open_workers(execution: Execution, environment: Environment) -> Workers:
+    if not execution.scheduler:
+        return LocalWorkers(execution.jobs, execution.timeout, environment.digest)
+    if find_spec("distributed") is None:
+        raise UsageError("--scheduler needs Dask: pip install 'baseline-harness[dask]'.")
+    from harness.engine.cluster import Cluster
+
+    return Cluster(execution.scheduler, execution.timeout, environment)
+
+
 def execute(
-    cells: Sequence[Cell], workloads: Sequence[Workload], execution: Execution, scratch: Path
+    cells: Sequence[Cell], shipments: Sequence[Shipment], workers: Workers, cache: bool
 ) -> Generator[Finished, None, None]:
     """A cell is cached as soon as it ends, which is how an interrupted run resumes. Failures never are."""
-    cache = cache_dir() / "cells"
-    entries = {cell: cache / cell.key[:2] / f"{cell.key}.parquet" for cell in cells if cell.key and execution.cache}
-    missing = []
+    folder, missing = cache_dir(), []
     for cell in cells:
-        hit = _read_cached(cell, entries[cell]) if cell in entries else None
-        if hit:
+        entries = [_entry(folder, cell.key, software) for software in workers.software] if cache and cell.key else []
+        if hit := next(filter(None, (_read_cached(cell, entry) for entry in entries)), None):
             yield hit
         else:
             missing.append(cell)
     if not missing:
         return
-    from harness.engine.local import run_locally
-
-    with closing(run_locally(missing, workloads, execution.jobs, execution.timeout, scratch)) as results:
-        for cell, result in results:
+    with closing(workers.run(missing, shipments)) as results:
+        for cell, result, software in results:
             if result.status != "ok":
                 yield Finished(cell, result.status, result.message, seconds=result.seconds)
                 continue
-            if cell in entries:
-                _write_cached(entries[cell], result.content)
+            if cache and cell.key and not shipments[cell.dataset].edited(cell):
+                _write_cached(_entry(folder, cell.key, software), result.content)
             yield _decoded(cell, result.content, cached=False)
+
+
+def count_uncached(cells: Sequence[Cell]) -> int:
+    folder = cache_dir()
+    return sum(not (cell.key and os.access(_entry(folder, cell.key, HERE), os.R_OK)) for cell in cells)
+
+
+def _entry(folder: Path, key: str, software: str) -> Path:
+    """What other software computed is filed apart, so that it can never stand in for this machine's result."""
+    key = key if software == HERE else digest(key, software)
+    return folder / f"cells/{key[:2]}/{key}.parquet"
 
 
 def _read_cached(cell: Cell, entry: Path) -> Finished | None:

@@ -1,82 +1,102 @@
-"""Running batches of cells on this machine: one thread drives each slot."""
+"""Running cells on this machine: one thread drives each slot."""
 
+import os
 import queue
-import tempfile
+import sys
 import threading
-from collections import deque
 from collections.abc import Generator, Sequence
+from concurrent.futures import wait
 from contextlib import suppress
 from pathlib import Path
 
-from harness.contract.task import Context
-from harness.engine.plan import Cell, Workload, batches
+from harness.engine.backlog import Backlog
+from harness.engine.plan import Cell
+from harness.engine.shipment import Shipment
 from harness.engine.slot import Slot
-from harness.engine.worker import Job, Result
+from harness.engine.worker import Result, Surroundings
+from harness.engine.workers import HERE, Ended, Workers
+
+# Workers wait for a parent that falls behind; otherwise their predictions would pile up in its memory.
+_UNREAD_RESULTS_A_SLOT = 16
 
 # A fresh worker spends a second on imports, so the next run in this process reuses these.
 _warm: list[tuple[str, Slot]] = []
 
 
-def run_locally(
-    cells: Sequence[Cell], workloads: Sequence[Workload], jobs: int, timeout: float, scratch: Path
-) -> Generator[tuple[Cell, Result], None, None]:
-    """Yield each cell as it ends. Closing the generator kills the workers."""
-    waiting = deque(batches(cells, workloads, jobs))
-    count = min(jobs, len(waiting))
-    environment = workloads[0].environment
-    slots = _take_slots(count, jobs // count, environment)
-    finished: queue.SimpleQueue[tuple[Cell, Result] | BaseException] = queue.SimpleQueue()
+class LocalWorkers(Workers):
+    def __init__(self, jobs: int, timeout: float, environment: str) -> None:
+        self.jobs, self._timeout, self._environment = jobs, timeout, environment
+        self._slots: list[Slot] = []
 
-    def drive(slot: Slot, folder: Path) -> None:
-        try:
-            while True:
-                try:
-                    batch = waiting.popleft()
-                except IndexError:
-                    return
-                for cell in batch:
-                    job = job_for(cell, workloads[cell.dataset], slot.threads)
-                    finished.put((cell, slot.run(folder / str(cell.dataset), job, timeout)))
-        except BaseException as error:
-            finished.put(error)
+    def warm_up(self, modules: Sequence[str], count: int) -> None:
+        if self.jobs > 1 and count > len(self._slots):
+            self._take_slots(count, threads=None)
+            for slot in self._slots:
+                slot.warm_up(modules)
 
-    completed = False
-    with tempfile.TemporaryDirectory(dir=scratch.absolute()) as folder:
+    def run(self, cells: Sequence[Cell], shipments: Sequence[Shipment]) -> Generator[Ended, None, None]:
+        backlog = Backlog(cells, shipments, self.jobs)
+        count = min(self.jobs, len(backlog))
+        self._take_slots(count, self.jobs // count)
+        files = {dataset: shipments[dataset].file() for dataset in {cell.dataset for cell in cells}}
+        modules = list(dict.fromkeys(module for dataset in files for module in shipments[dataset].modules))
+        surroundings = Surroundings(Path.cwd(), list(sys.path), dict(os.environ))
+        finished: queue.SimpleQueue[tuple[Cell, Result] | BaseException] = queue.SimpleQueue()
+        room, stopped = threading.Semaphore(count * _UNREAD_RESULTS_A_SLOT), threading.Event()
+
+        def drive(slot: Slot) -> None:
+            try:
+                # A worker that is still starting takes no batch, which one that is ready would end sooner.
+                wait([slot.warm_up(modules)])
+                while not stopped.is_set() and (batch := backlog.take()):
+                    dataset = batch[0].dataset
+                    jobs = [shipments[dataset].job(cell, slot.threads) for cell in batch]
+                    results = slot.run(files[dataset], surroundings, jobs, self._timeout)
+                    for cell, result in zip(batch, results, strict=True):
+                        backlog.note(cell, result.seconds)
+                        room.acquire()
+                        finished.put((cell, result))
+            except BaseException as error:
+                finished.put(error)
+
+        reusable = False
         try:
-            for dataset in {cell.dataset for cell in cells}:
-                Path(folder, str(dataset)).write_bytes(workloads[dataset].shipment())
-            for slot in slots:
-                threading.Thread(target=drive, args=(slot, Path(folder)), daemon=True).start()
+            for slot in self._slots:
+                threading.Thread(target=drive, args=(slot,), daemon=True).start()
             for _ in cells:
                 item = finished.get()
                 if isinstance(item, BaseException):
                     raise item
-                yield item
-            completed = True
+                room.release()
+                yield *item, HERE
+            reusable = not any(shipment.task.sources for shipment in shipments)
         finally:
-            waiting.clear()
-            reusable = completed and not any(workload.task.sources for workload in workloads)
-            for slot in slots:
-                # Users' modules may be edited before the next run, and a worker would keep the old ones.
-                if reusable and not slot.ran_users_code:
-                    slot.unload()
-                    _warm.append((environment, slot))
+            stopped.set()
+            room.release(len(cells))
+            self._give_up_slots(reusable)
+
+    def close(self) -> None:
+        self._give_up_slots(reusable=True)
+
+    def _take_slots(self, count: int, threads: int | None) -> None:
+        """Hold `count` slots, warm where possible. With no `threads`, the budget is not yet known."""
+        self._give_up_slots(reusable=True)
+        with suppress(IndexError):
+            while len(self._slots) < count:
+                started_in, slot = _warm.pop()
+                if started_in == self._environment and (threads is None or slot.threads in (1, threads)):
+                    slot.widen(threads or slot.threads)
+                    self._slots.append(slot)
                 else:
                     slot.close()
+        self._slots += [Slot(threads or 1) for _ in range(count - len(self._slots))]
 
-
-def job_for(cell: Cell, workload: Workload, threads: int) -> Job:
-    method = workload.methods[cell.method]
-    return Job(cell.split, method.packed.content, method.native, Context(workload.seed, threads))
-
-
-def _take_slots(count: int, threads: int, environment: str) -> list[Slot]:
-    slots: list[Slot] = []
-    with suppress(IndexError):
-        while len(slots) < count:
-            started_in, slot = _warm.pop()
-            if (started_in, slot.threads) == (environment, threads):
-                slots.append(slot)
+    def _give_up_slots(self, reusable: bool) -> None:
+        while self._slots:
+            slot = self._slots.pop()
+            # Users' modules may be edited before the next run, and a worker would keep the old ones.
+            if reusable and not slot.ran_users_code:
+                slot.unload()
+                _warm.append((self._environment, slot))
             else:
                 slot.close()
-    return slots + [Slot(threads) for _ in range(count - len(slots))]

@@ -1,5 +1,6 @@
 """What runs inside a worker process."""
 
+import gc
 import importlib
 import os
 import pickle
@@ -9,15 +10,18 @@ import threading
 import time
 import traceback
 import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 from harness.contract.errors import Skip, UsageError
 from harness.contract.task import Context
+from harness.engine.copies import Redirecting
 from harness.store import arrays
 
 _MOST_WARNINGS = 5
@@ -40,15 +44,31 @@ class Result:
     seconds: float = 0.0
 
 
+@dataclass(frozen=True)
+class Surroundings:
+    """What users' code finds around it."""
+
+    directory: Path
+    import_path: Sequence[str]
+    variables: Mapping[str, str]
+    copies: Path | None = None
+    """On another machine: the folder that holds copies of the user's files."""
+
+
 class _Loaded:
     """The one dataset that this worker holds, and the fold that its baselines last shared."""
 
-    def __init__(self, shipment: bytes) -> None:
-        task, self.data, self.splits = pickle.loads(shipment)
-        self.task = pickle.loads(task)
+    def __init__(self, shipment: Path, copies: Path | None) -> None:
+        self._copies = copies
+        with shipment.open("rb") as file:
+            task, self.data, self.splits = pickle.load(file)
+        self.task = self.unpickle(task)
         for module in self.task.preload:
             importlib.import_module(module)
         self._shared: dict[int, Any] = {}
+
+    def unpickle(self, content: bytes) -> Any:
+        return pickle.loads(content) if self._copies is None else Redirecting(content, self._copies).load()
 
     def fold(self, split: int, shared: bool) -> Any:
         if not shared:
@@ -81,15 +101,31 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
-def load(shipment: Path, directory: Path, import_path: list[str], variables: dict[str, str]) -> Result:
-    """Take on a dataset and the parent's surroundings, which may have changed since this worker started."""
+def warm_up(modules: Iterable[str]) -> None:
+    """An import that fails here fails again in `load`, which reports it."""
+    gc.disable()
+    with suppress(Exception):
+        for module in modules:
+            importlib.import_module(module)
+    # Libraries live as long as the process, and every full collection would walk through them.
+    if not gc.get_freeze_count():
+        gc.freeze()
+    gc.enable()
+
+
+def limit_threads(threads: int) -> None:
+    threadpool_limits(threads)
+
+
+def load(shipment: Path, surroundings: Surroundings) -> Result:
+    """Take on a dataset and the surroundings, which may have changed since this worker started."""
     unload()
     try:
-        os.chdir(directory)
-        sys.path[:] = import_path
+        os.chdir(surroundings.directory)
+        sys.path[:] = surroundings.import_path
         os.environ.clear()
-        os.environ.update(variables)
-        _loaded.append(_Loaded(shipment.read_bytes()))
+        os.environ.update(surroundings.variables)
+        _loaded.append(_Loaded(shipment, surroundings.copies))
     except Exception as error:
         return Result("error", _explain(error))
     return Result("ok")
@@ -104,7 +140,7 @@ def run_cell(job: Job) -> Result:
     (loaded,) = _loaded
     started = time.perf_counter()
     try:
-        method = pickle.loads(job.method)
+        method = loaded.unpickle(job.method)
         with warnings.catch_warnings(record=True) as caught:
             started, cpu_started = time.perf_counter(), time.process_time()
             fold = loaded.fold(job.split, shared=job.native)
