@@ -8,14 +8,14 @@ from harness.adapters import load_source
 from harness.api.preparing import Request
 from harness.api.run import Run
 from harness.api.running import DEFAULT_TIMEOUT, Settings, run_suite
-from harness.catalog.loading import load_suite
-from harness.catalog.schema import Suite
-from harness.contract.errors import UsageError, unknown
+from harness.api.selection import naming, select
+from harness.catalog.schema import Sizes, Suite
+from harness.contract.errors import unknown
 from harness.tasks import options_of, task_names
 from harness.tasks.inference import infer_task
 
 # These leave the splits and the published methods as they are.
-_HARMLESS = {"metric", "search", "splits"}
+_HARMLESS = {"metric", "search", "splits", "tune"}
 
 
 def bench(
@@ -23,6 +23,8 @@ def bench(
     *,
     methods: Mapping[str, Any] | None = None,
     only: Sequence[str] | str = (),
+    skip: Sequence[str] | str = (),
+    baselines: Sequence[str] | None = None,
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     cache: bool = True,
@@ -34,35 +36,30 @@ def bench(
     """Run a suite's baselines and your `methods`, and store the run under `out`.
 
     `options` (`splits`, `seed`, `metric`, `search`, ...) override the suite's own, on each dataset whose task
-    has them. `progress` is shown on standard error; by default, only in a terminal or a notebook.
+    has them. `min_rows`, `max_rows`, `min_features` and `max_features` choose datasets, as `only` and `skip` do.
+    `baselines` replaces the suite's rungs. `progress` is shown on standard error; by default, only in a terminal
+    or a notebook.
     """
     options = {name: value for name, value in options.items() if value is not None}
+    sizes = {name: options.pop(name) for name in Sizes.model_fields if name in options}
     known = {name for task in task_names() for name in options_of(task).model_fields} if options else set()
     if misspelt := sorted(set(options) - known):
-        raise unknown("option", misspelt[0], sorted(known))
-    chosen = select(load_suite(suite), only)
+        raise unknown("option", misspelt[0], sorted({*known, *Sizes.model_fields}))
+    chosen = select(suite, only, skip, sizes)
+    if baselines is not None:
+        cards = [card.model_copy(update={"baselines": tuple(baselines)}) for card in chosen.datasets]
+        chosen = chosen.model_copy(update={"datasets": cards})
     comparable, notes = _comparable(chosen, options)
     settings = Settings(methods, jobs, timeout, cache, scheduler, out, progress)
     return run_suite(comparable, _requests(chosen, options), settings, notes)
 
 
-def select(suite: Suite, only: Sequence[str] | str) -> Suite:
-    only = [only] if isinstance(only, str) else only
-    names = [card.name for card in suite.datasets]
-    for name in only:
-        if name not in names:
-            raise unknown("dataset", name, names)
-    return suite.model_copy(update={"datasets": [c for c in suite.datasets if not only or c.name in only]})
-
-
 def _requests(suite: Suite, overrides: Mapping[str, Any]) -> Iterator[Request]:
     for card in suite.datasets:
-        try:
+        with naming(card.name):
             source = load_source(card)
             options = {**suite.options, **card.options}
             task = card.task or source.task or infer_task(source.table, {**source.options, **options})
-        except UsageError as error:
-            raise UsageError(f"{card.name}: {error}") from None
         fields = options_of(task).model_fields
         applicable = {name: value for name, value in overrides.items() if name in fields}
         if card.baselines is None:
@@ -88,6 +85,6 @@ def _comparable(suite: Suite, overrides: Mapping[str, Any]) -> tuple[Suite, list
     ]
     if len(kept) == len(suite.published):
         return suite, []
-    reason = " and ".join(sorted(changed - {"metric", "search"}))
+    reason = " and ".join(sorted(changed - {"metric", "search", "tune"}))
     note = f"Some published values are not compared, because this run changes the protocol's {reason}."
     return suite.model_copy(update={"published": kept}), [note]

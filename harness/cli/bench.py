@@ -2,22 +2,20 @@ import argparse
 from typing import Any
 
 import harness
-from harness.cli import flags, output
+from harness.cli import flags, output, selection
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "suite",
-        metavar="SUITE",
-        nargs="?",
-        default="starter",
-        help="a name from `harness list`, or a .toml file",
-    )
-    parser.add_argument("--only", action="append", default=[], metavar="DATASET", help="run just this one (repeatable)")
+    parser.add_argument("suite", metavar="SUITE", nargs="?", default="starter", help=selection.SUITE_HELP)
+    parser.add_argument("--tune", action="store_true", default=None, help="add the tuned rung, where there is one")
     parser.add_argument(
         "--search", choices=["raced", "exhaustive"], help="how tuned rungs spend their fits (default: raced)"
     )
+    parser.add_argument(
+        "--baseline", dest="baselines", action="append", metavar="NAME", help="run only these rungs (repeatable)"
+    )
     flags.add_running(parser)
+    selection.add_selection(parser)
 
 
 def run(arguments: dict[str, Any]) -> int:

@@ -2,20 +2,19 @@ import argparse
 from typing import Any
 
 import harness
-from harness.cli import flags, output
+from harness.cli import flags, output, selection
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("suite", metavar="SUITE", help="a name from `harness list`, or a .toml file")
-    parser.add_argument(
-        "--only", action="append", default=[], metavar="DATASET", help="fetch just this one (repeatable)"
-    )
+    parser.add_argument("suite", metavar="SUITE", help=selection.SUITE_HELP)
     flags.add_json(parser)
+    selection.add_selection(parser)
 
 
 def run(arguments: dict[str, Any]) -> int:
-    rows = harness.fetch(arguments["suite"], arguments["only"])
-    if arguments["json"]:
+    as_json = arguments.pop("json")
+    rows = harness.fetch(**arguments)
+    if as_json:
         output.print_json({"rows": rows})
     else:
         print("\n".join(f"{name}: {count:,} rows, ready" for name, count in rows.items()))
