@@ -27,8 +27,8 @@ def causaldata(name: str) -> Source:
     return _shipped("causaldata", "causaldata", name)
 
 
-def deepsurv(file: Path, distinct: bool = False) -> Source:
-    """With its own split. `distinct` keeps the first copy of each row, so that no test row was also trained on."""
+def deepsurv(file: Path, official: bool = True) -> Source:
+    """Training rows, then test rows. Unless `official` is false, that split comes with them."""
     import h5py
 
     with h5py.File(file) as stored:
@@ -36,14 +36,11 @@ def deepsurv(file: Path, distinct: bool = False) -> Source:
             name: pd.DataFrame(part["x"][:], dtype=float).add_prefix("x").assign(time=part["t"][:], event=part["e"][:])
             for name, part in (("train", stored["train"]), ("test", stored["test"]))
         }
-    table = pd.concat(parts).astype({"time": float})
-    table = table.drop_duplicates() if distinct else table
-    train, test = (np.flatnonzero(table.index.get_level_values(0) == name) for name in parts)
-    description = (
-        f"DeepSurv's split{', less repeated rows' * distinct}: {len(train):,} training and {len(test):,} test rows."
-    )
-    extras = {"protocol": Protocol([Split(train, test)], "holdout", description)}
-    return Source(table.reset_index(drop=True), extras, "survival", {"target": "time", "event_col": "event"})
+    table = pd.concat(parts.values(), ignore_index=True).astype({"time": float})
+    train, test = np.split(np.arange(len(table)), [len(parts["train"])])
+    description = f"DeepSurv's split: {len(train):,} training and {len(test):,} test rows."
+    extras = {"protocol": Protocol([Split(train, test)], "holdout", description)} if official else {}
+    return Source(table, extras, "survival", {"target": "time", "event_col": "event"})
 
 
 def campaign(rows: int = 6000, treated_share: float = 0.5, effect: float = 0.2, seed: int = 0) -> Source:

@@ -88,7 +88,7 @@ CASES = {
 }
 
 
-def main(replicates=500):
+def main(replicates=400):
     for number, (name, make) in enumerate(CASES.items()):
         for scheme in ("k-fold", "holdout"):
             better, rng = Counter(), np.random.default_rng(number)

@@ -33,9 +33,9 @@ def one_feature(fold: Fold, context: Context) -> Prediction:
     observed, expected = (np.bincount(best.train, each, best.bins.count) for each in (fold.train.event, fold.expected))
     # One event more on each side keeps a small bin near the average.
     risk = np.log((observed + 1) / (expected + 1))
-    name, high, low = extremes(fold.features.trees, best, risk)
-    summary = f"{name}: the hazard is highest for {high}, and lowest for {low}"
-    return fold.proportional(risk[best.train], risk[best.test], summary=summary, column=name)
+    return fold.proportional(
+        risk[best.train], risk[best.test], **extremes(fold.features.trees, best, risk, "the hazard")
+    )
 
 
 def cox(fold: Fold, context: Context, textbook: bool = False) -> Prediction:

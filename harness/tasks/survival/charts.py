@@ -46,7 +46,7 @@ def _groups_panel(outcome: Outcome, method: str, splits: range, duration: str) -
     parts = [lifetimes_in(outcome.truth(split)) for split in splits]
     test = Lifetimes(np.concatenate([part.time for part in parts]), np.concatenate([part.event for part in parts]))
     group = np.concatenate([_thirds(outcome.prediction(method, split).columns["risk"]) for split in splits])
-    series = [_curve(_GROUPS[each], test[group == each]) for each in np.unique(group)]
+    series = [_curve(_GROUPS[each], test[group == each]) for each in np.unique(group)[::-1]]
     return Panel(title=method, x_label=duration, y_label="share with no event yet", series=series)
 
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from harness.contract.data import Floats, Ints
 from harness.tasks.survival.curves import Lifetimes
-from harness.tasks.tabular.per_chunk import per_chunk
+from harness.tasks.tabular.per_chunk import accumulate, per_chunk
 
 
 class _Outlived:
@@ -29,8 +29,7 @@ class _Outlived:
 
     def total(self, weights: Floats) -> Any:
         """[factors, draws], from weights as [rows, draws]."""
-        later = (self._changes @ weights)[:-1]
-        np.cumsum(later, axis=0, out=later)
+        later = accumulate((self._changes @ weights)[:-1])
         later *= weights.take(self._events, axis=0)
         return self._factors @ later
 

@@ -36,11 +36,11 @@ class Lifetimes:
     def __getitem__(self, rows: Any) -> "Lifetimes":
         return Lifetimes(self.time[rows], self.event[rows])
 
-    def life_table(self, weights: Floats | None = None) -> tuple[Floats, Floats, Floats, Floats]:
+    def life_table(self, weights: Floats | None = None) -> tuple[Any, Any, Any, Any]:
         """The distinct times, and at each the events, the censored rows, and the total weight at risk."""
         times, position = np.unique(self.time, return_inverse=True)
         at_risk = np.cumsum(np.bincount(position, weights)[::-1])[::-1]
-        return times, np.bincount(position, self.event), np.bincount(position, ~self.event), at_risk  # type: ignore[return-value]
+        return times, np.bincount(position, self.event), np.bincount(position, ~self.event), at_risk
 
     def survival(self) -> Steps:
         """Kaplan and Meier's estimate."""

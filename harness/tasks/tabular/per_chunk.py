@@ -1,10 +1,12 @@
-"""Sharing one pass over a chunk of bootstrap weights among several metrics."""
+"""Making light work of a chunk of bootstrap weights."""
 
 import threading
 import weakref
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar
+
+import numpy as np
 
 from harness.contract.data import Floats
 
@@ -25,3 +27,13 @@ def per_chunk(method: Callable[[S, Floats], T]) -> Callable[[S, Floats], T]:
         return answer
 
     return remembered
+
+
+def accumulate(values: Floats) -> Floats:
+    """Running sums down the rows of contiguous [..., rows, draws], in place.
+
+    NumPy adds one number at a time here, so passing two draws off as one complex number halves the time.
+    """
+    paired = values if values.shape[-1] % 2 else values.view(np.complex128)
+    np.cumsum(paired, axis=-2, out=paired)
+    return values

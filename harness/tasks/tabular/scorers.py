@@ -67,12 +67,17 @@ def best_column(fold: RankingFold, bins: int) -> Binned:
     return binned(coded, best_binned(coarse(coded, bins), Target(fold.gain)).column, bins)
 
 
-def extremes(coded: Coded, best: Binned, values: Floats) -> tuple[str, str, str]:
-    """The column's name, and in words its bins with the highest and the lowest value."""
+def extremes(coded: Coded, best: Binned, values: Floats, what: str) -> dict[str, str]:
+    """Details that name the column, and its bins with the highest and the lowest of `what`."""
     name, seen = coded.names[best.column], np.flatnonzero(np.bincount(best.train))
-    ends = seen[values[seen].argmax()], seen[values[seen].argmin()]
-    high, low = (best.bins.words(int(index), coded.levels.get(name)) for index in ends)
-    return name, high, low
+
+    def words(index: int) -> str:
+        own = coded.train[best.train == index, best.column]
+        single = name not in coded.levels and own.min() == own.max()
+        return f"{own[0]:g}" if single else best.bins.words(index, coded.levels.get(name))
+
+    high, low = words(seen[values[seen].argmax()]), words(seen[values[seen].argmin()])
+    return {"column": name, "summary": f"{what} is highest where {name} is {high}, and lowest where it is {low}"}
 
 
 def _filled(train: Floats, test: Floats) -> Floats:
@@ -83,7 +88,7 @@ def _filled(train: Floats, test: Floats) -> Floats:
 def _by_rule(fold: RankingFold, context: Context, rule: Rule) -> Prediction:
     train, test = readable_parts(fold.features, rule.columns)
     rule = rule.fitted(train, fold.gain)
-    score = 1.0 * rule.matches(test) if rule.is_condition else _filled(rule.values(train), rule.values(test))
+    score = rule.matches(test).astype(float) if rule.is_condition else _filled(rule.values(train), rule.values(test))
     return fold.ranked(score, summary=str(rule))
 
 

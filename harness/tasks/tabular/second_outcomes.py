@@ -11,10 +11,12 @@ from harness.tasks.tabular.scorer_options import ScorerOptions
 from harness.tasks.tabular.table import Table, prepare_table
 
 ROLE = "second outcome"
+KEEP = "To keep a column that was known beforehand, name it with --numeric or --categorical."
 _MOST_ROWS_OF_A_KIND = 20_000
 # A combination that should have had this many rows is empty by chance about once in a million.
 _FEWEST_EXPECTED = 14
 _STRAYS = 0.01
+_NEARLY_ALL = 0.9
 _ARMS_DIFFER_AT_Z = 3.0
 
 Flags = NDArray[np.bool_]
@@ -24,7 +26,7 @@ def without_second_outcomes(
     table: Table, source: Source, options: ScorerOptions, happened: Flags, treated: Flags | None = None
 ) -> Table:
     """`table`, or the same rows prepared again with such columns set aside. A column given a role is left alone."""
-    if options.pinned:
+    if options.pinned or happened.all() or not happened.any():
         return table
     rng = np.random.default_rng(0)
     kinds = np.flatnonzero(happened), np.flatnonzero(~happened)
@@ -34,28 +36,35 @@ def without_second_outcomes(
         if name not in (*options.numeric, *options.categorical):
             reason = _evidence(table.features[name], rows, happened[rows], treated)
             found |= {name: reason} if reason else {}
-    if not found:
-        return table
-    outcomes = {name: table.roles[name] for name in table.outcomes}
-    table = prepare_table(source, options, outcomes, options.aside | dict.fromkeys(found, ROLE))
-    advice = "so it looks like another outcome and is no feature. If it was known beforehand, name it with --numeric"
     checks = [
-        Check("second_outcome", f"{name!r} {reason}, {advice} or --categorical.", name)
+        Check("second_outcome", f"{name!r} {reason}, so it looks like another outcome and is no feature. {KEEP}", name)
         for name, reason in found.items()
     ]
+    return set_aside(table, source, options, dict.fromkeys(found, ROLE), checks)
+
+
+def set_aside(
+    table: Table, source: Source, options: ScorerOptions, roles: dict[str, str], checks: list[Check]
+) -> Table:
+    """The same rows with these columns no features, and with these checks added."""
+    if roles:
+        checks = [*(check for check in table.checks if check.code == "second_outcome"), *checks]
+        aside = options.aside | dict.fromkeys(table.with_role(ROLE), ROLE) | roles
+        table = prepare_table(source, options, {name: table.roles[name] for name in table.outcomes}, aside)
     return replace(table, checks=[*table.checks, *checks])
 
 
 def _evidence(column: pd.Series, rows: NDArray[np.intp], happened: Flags, treated: Flags | None) -> str | None:
     sample = column.iloc[rows]
+    # A column of lists cannot be hashed.
     if pd.api.types.infer_dtype(sample) == "mixed":
         return None
     codes, values = pd.factorize(sample, use_na_sentinel=False)
-    if happened.all() or not happened.any():
-        return None
     blank = np.bincount(codes[~happened]).argmax()
-    usual = "empty" if pd.isna(values[blank]) else values[blank]
-    if _never_together(codes != blank, ~happened):
+    usual = "empty" if pd.isna(values[blank]) else str(values[blank]).removesuffix(".0")
+    # Every patient with some condition may die of it, so in a cohort the column must also mark nearly all events.
+    telling = treated is not None or usual == "empty" or (codes != blank)[happened].mean() >= _NEARLY_ALL
+    if telling and _never_together(codes != blank, ~happened):
         return f"is {usual} except where the outcome happened"
     # A fact known beforehand can rule the outcome out, but in a trial it cannot differ between the arms.
     for value in dict.fromkeys([blank, np.bincount(codes[happened]).argmax()] if treated is not None else []):

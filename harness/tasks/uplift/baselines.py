@@ -61,9 +61,7 @@ def one_feature(fold: Fold, context: Context) -> Prediction:
         Target(fold.outcome[arm]).means(best.train[arm], best.bins.count)[:, 0] for arm in (~fold.treated, fold.treated)
     )
     effects = treated - control
-    name, high, low = extremes(fold.features.trees, best, effects)
-    summary = f"{name}: the effect is highest for {high}, and lowest for {low}"
-    return fold.ranked(effects[best.test], summary=summary, column=name)
+    return fold.ranked(effects[best.test], **extremes(fold.features.trees, best, effects, "the effect"))
 
 
 def two_models(fold: Fold, context: Context) -> Prediction:

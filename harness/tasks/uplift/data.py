@@ -17,6 +17,7 @@ from harness.tasks.tabular.groups import entity_codes
 from harness.tasks.tabular.second_outcomes import without_second_outcomes
 from harness.tasks.tabular.splits import fitted_part
 from harness.tasks.tabular.table import Table, prepare_table
+from harness.tasks.uplift.balance import balanced
 from harness.tasks.uplift.options import Options
 
 Flags = NDArray[np.bool_]
@@ -37,7 +38,7 @@ class Trial:
 
     @property
     def happened(self) -> Flags:
-        return self.outcome != 0
+        return self.outcome.astype(bool)
 
 
 class Fold:
@@ -99,6 +100,7 @@ def prepare(source: Source, options: Options) -> Trial:
     if treated.all() or not treated.any():
         raise UsageError(f"No row of the arm {arms[int(not treated.any())]!r} has a value of {options.target!r}.")
     table = without_second_outcomes(table, source, options, outcome != 0, treated)
+    table = balanced(table, source, options, treated)
     if table.copies is not None and _look_alikes(table.copies, treated, outcome):
         entities = table.group_col is not None and table.units.max() + 1 < len(table.rows)
         units = entity_codes(table.column(str(table.group_col))) if entities else np.arange(len(table.rows))

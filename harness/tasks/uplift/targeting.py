@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from harness.contract.data import Floats
+from harness.tasks.tabular.per_chunk import accumulate
 
 
 class Totals(NamedTuple):
@@ -57,7 +58,7 @@ class Totals(NamedTuple):
         # Trapezoids, with the chord's triangle taken off the last point's share of them.
         gap[1:-1] *= rows[2:] - rows[:-2]
         gap[-1] *= -rows[-2]
-        return np.stack([np.einsum("sd,sd->d", gap, count) for count in (self.treated, rows)]) / 2
+        return np.stack([np.einsum("sd,sd->d", gap, count) / 2 for count in (self.treated, rows)])
 
     def best_areas(self) -> Floats:
         """`areas` of scikit-uplift's two perfect rankings, which know each binary outcome. Call it on `whole`."""
@@ -84,5 +85,4 @@ class Targeting:
         self._pools.eliminate_zeros()
 
     def totals(self, weights: Floats) -> Totals:
-        running = (self._pools @ weights.T).reshape(4, self._steps, -1)
-        return Totals(*np.cumsum(running, axis=1, out=running))
+        return Totals(*accumulate((self._pools @ weights.T).reshape(4, self._steps, -1)))

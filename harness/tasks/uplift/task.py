@@ -15,7 +15,7 @@ from harness.tasks.tabular.scorers import made_elsewhere, opening_checks
 from harness.tasks.tabular.splits import fitted_part, split_table
 from harness.tasks.uplift import baselines, methods
 from harness.tasks.uplift.charts import uplift_charts
-from harness.tasks.uplift.checks import empty_arms, randomisation
+from harness.tasks.uplift.checks import empty_arms
 from harness.tasks.uplift.data import Fold, Trial, prepare
 from harness.tasks.uplift.metrics import Scorable, truth_of, uplift_metrics
 from harness.tasks.uplift.options import Options
@@ -54,7 +54,7 @@ class Uplift(Task[Options, Trial, Fold]):
             f"{facts['control_rows']:,.0f} control ({data.arms[0]}). {outcome}, of which more is better, is "
             f"{facts['treated_mean']:{shown}} treated and {facts['control_mean']:{shown}} in control."
         )
-        checks = [*opening_checks(data.table, protocol, options), *randomisation(data)]
+        checks = opening_checks(data.table, protocol, options)
         checks += target_checks(
             data.table,
             protocol,
@@ -92,7 +92,7 @@ class Uplift(Task[Options, Trial, Fold]):
 
 
 def _facts(trial: Trial, subgroup: str | None) -> dict[str, float]:
-    facts = {}
+    facts: dict[str, float] = {}
     for name, arm in (("control", ~trial.treated), ("treated", trial.treated)):
         facts |= {f"{name}_rows": float(arm.sum()), f"{name}_mean": float(trial.outcome[arm].mean())}
     if subgroup is not None:

@@ -77,7 +77,7 @@ def test_a_weight_is_a_repeated_row():
     (train, _), (test, risk) = cohort(3, 200, tied=True), cohort(4, 90, tied=True)
     truth = truth_for(train, test)
     prediction = {"risk": risk, "survival": np.exp(-np.outer(np.exp(risk), truth.extras["times"] / 10))}
-    scorable, counts = Scorable(truth, prediction), np.random.default_rng(0).poisson(1, (2, 3, 90))
+    scorable, counts = Scorable(truth, prediction), np.random.default_rng(0).poisson(1, (2, 4, 90))
     for chunk in counts:
         weights = chunk.astype(float)
         drawn = {metric.info.name: metric.compute(truth, scorable, weights) for metric in survival_metrics(truth)}

@@ -72,7 +72,7 @@ def test_compare_from_the_command_line(cli, patients):
     assert [check["code"] for check in done.json["checks"]] == ["backwards_risk"]
     charts = harness.load("results/patients").results.charts["patients"]
     assert [chart.name for chart in charts] == ["risk_groups", "brier"]
-    low, _, high = charts[0].panels[-1].series
+    high, _, low = charts[0].panels[-1].series
     assert low.y[len(low.y) // 2] > high.y[len(high.y) // 2]
 
 
@@ -137,7 +137,8 @@ def test_refusals(patients, change, options, message):
 
 def test_columns_recorded_with_the_outcome(patients):
     frame = patients.assign(cause=np.where(patients["died"], "heart", None), days=patients["months"] * 30.5)
-    study = Study(frame, score_col="marker")
+    study = Study(frame.assign(in_shock=1 * (frame["months"] < 4) * frame["died"]), score_col="marker")
+    assert "in_shock" in study.data.table.features
     assert "cause" not in study.data.table.features
     assert {("second_outcome", "cause"), ("leaking_column", "days"), ("unscored_rows", "marker")} <= study.checks
     assert "cause" in Study(frame, categorical="cause").data.table.features
@@ -218,7 +219,7 @@ def test_deepsurv_splits():
     from harness.catalog.loading import load_suite
 
     cards = {card.name: card for card in load_suite("survival").datasets}
-    expected = {"gbsg": 0.6563, "metabric": 0.6324, "support": 0.5831, "whas": 0.8160, "whas_distinct": None}
+    expected = {"gbsg": 0.6563, "metabric": 0.6324, "support": 0.5831, "whas": 0.8160, "whas_grouped": None}
     for name, concordance in expected.items():
         source = load_source(cards[name])
         options = Options.parse({**source.options, **cards[name].options}, name)

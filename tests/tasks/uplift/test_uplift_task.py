@@ -160,8 +160,19 @@ def test_assignment_that_is_not_random(customers):
     coin = np.random.default_rng(1).random(2000)
     by_age = customers.assign(offer=coin < np.where(customers["age"].between(35, 60), 0.7, 0.3))
     assert Study(by_age).checks() == {("not_randomised", "age")}
+    assert "age" in Study(by_age, numeric="age").data.table.features
+    assert "age" in Study(by_age[["age", "offer", "bought"]]).data.table.features
     crossed = (customers["age"] > 48) ^ (customers["days_idle"] > 59)
     assert Study(customers.assign(offer=coin < np.where(crossed, 0.85, 0.15))).checks() == {("not_randomised", None)}
+
+
+def test_columns_that_follow_the_treatment_are_no_features(customers):
+    rng = np.random.default_rng(3)
+    opened = customers["offer"] * (rng.random(2000) < 0.3)
+    minutes = customers["bought"] + customers["offer"] / 2 + rng.normal(size=2000)
+    study = Study(customers.assign(opened=opened, minutes=minutes))
+    assert study.data.table.with_role("differs by arm") == ["opened", "minutes"]
+    assert study.checks() == {("not_randomised", "opened")}
 
 
 def test_true_copies_stay_on_one_side(customers):
