@@ -42,7 +42,8 @@ def headline(results: Results, dataset: DatasetRecord, method: str) -> str:
     if metric is None:
         return f"{method} has no {primary.label} ({results.status(dataset, method)})."
     opening = f"{method}:" if metric == primary else f"{method} has no {primary.label}, but"
-    others = {dataset.floor_for(metric.name), dataset.simple, dataset.process, dataset.strong} - {method}
+    rival = _rival(results, dataset, method)
+    others = {dataset.floor_for(metric.name), dataset.simple, dataset.process, rival} - {method}
     sentences = [f"{opening} {_comparison(results, dataset, method, others, metric)}"]
     process = dataset.process
     if process and process != method and process in dataset.method_names:
@@ -59,10 +60,11 @@ def advice(results: Results, dataset: DatasetRecord) -> list[str]:
     if dataset.scheme == "in_sample" or len(rungs) < 2:
         return []
     reader = _Reader(results, dataset, rungs)
-    leaks = [check for check in dataset.checks if "leak" in check.code]
-    caution = [f"Settle the {leaks[0].code} check first: until then these scores may mean nothing."] if leaks else []
+    steps = reader.next_steps()
+    if leaks := [check.code for check in dataset.checks if "leak" in check.code]:
+        steps = [f"Settle the {leaks[0]} check first: until then these scores may mean nothing.", steps[0]]
     users = [reader.standing(method.name) for method in dataset.methods if not method.baseline]
-    return [*caution, *reader.next_steps(), *reader.losers(), *filter(None, users)]
+    return [*steps, *reader.losers(), *filter(None, users)]
 
 
 class _Reader:
@@ -127,8 +129,8 @@ class _Reader:
         enough = [rung for rung in useful if self._verdict(best, rung) == "tie"]
         curved = self._verdict(strong, simple) == "better"
         if simple in enough and not curved:
-            simpler = f" Even {self._name(enough[0])} cannot be told apart from the bar." * (enough[0] != simple)
-            return self._unbeaten(simple) + simpler
+            simpler = f" Even {self._name(enough[0])} cannot be told apart from the bar."
+            return self._unbeaten(simple) + simpler * (enough[0] not in (simple, best))
         if curved and self._verdict(best, strong) == "tie":
             gain = f"{strong} beats {self._name(simple)}"
             if "tune" not in dataset.options:
@@ -171,6 +173,13 @@ def _best(results: Results, dataset: DatasetRecord, methods: Sequence[str]) -> s
     sign = 1 if dataset.metric(dataset.primary).higher_is_better else -1
     scores = [sign * results.score(dataset, name, dataset.primary) for name in methods]
     return methods[int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))]
+
+
+def _rival(results: Results, dataset: DatasetRecord, method: str) -> str | None:
+    """For a user's method, the strong rung; for a baseline, the best of the others above the floor."""
+    rungs, floor = [rung.name for rung in dataset.methods if rung.baseline], dataset.floor_for(dataset.primary)
+    others = [name for name in rungs[rungs.index(floor) if floor in rungs else 0 :] if name != method]
+    return _best(results, dataset, others) if method in rungs and others else dataset.strong
 
 
 def shared_metric(results: Results, dataset: DatasetRecord, one: str, other: str) -> MetricInfo | None:

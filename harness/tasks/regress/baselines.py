@@ -73,7 +73,7 @@ def _ridge(train: Any, target: Floats, test: Any, log: bool) -> Floats:
     logs = np.log(target + shift)
     model = Ridge().fit(train, logs)
     # One outlying row would otherwise be exponentiated into most of the error.
-    fitted, output = (np.exp(np.minimum(model.predict(rows), logs.max() + 1)) for rows in (train, test))
+    fitted, output = (np.exp(np.minimum(model.predict(rows), logs.max())) for rows in (train, test))
     # The exponential of a mean log falls short of the mean, so it is scaled to match the training total.
     scaled: Floats = output * (target + shift).sum() / fitted.sum() - shift
     return scaled[:, None]

@@ -60,6 +60,14 @@ class Bins:
         return f"{quantity(self.edges[index - 1]) if index else 'up'} to {quantity(self.edges[index])}"
 
 
+def roundest(kept: float, excluded: float) -> float:
+    """The number with the fewest digits from `kept` up to, or down to, just short of `excluded`."""
+    kept, excluded = float(kept), float(excluded)
+    first = -int(np.log10(max(abs(kept), abs(excluded)))) - 1
+    rounded = (round(near, digits) for digits in range(first, first + 18) for near in ((kept + excluded) / 2, kept))
+    return next((cut + 0.0 for cut in rounded if cut == kept or min(kept, excluded) < cut < max(kept, excluded)), kept)
+
+
 def quantity(value: float) -> str:
     """Four significant digits, or all those before the point."""
     return f"{value:{',' if abs(value) >= 10_000 else ''}.0f}" if abs(value) >= 1000 else f"{value:.4g}"
@@ -170,5 +178,9 @@ def _question(coded: Coded, column: int, target: Target, most: int) -> Question:
     for operator, (cuts, yes) in candidates.items():
         gains = (yes[:, 1:] ** 2).sum(axis=1) / np.maximum(yes[:, 0] * (size - yes[:, 0]), 1)
         if len(gains):
-            questions.append(Question(column, operator, float(cuts[gains.argmax()]), float(gains.max())))
+            best = int(gains.argmax())
+            cut = float(cuts[best])
+            if bins.values is not None and operator != "is missing":
+                cut = roundest(cut, bins.values[best + 1])
+            questions.append(Question(column, operator, cut, float(gains[best])))
     return max(questions, key=lambda question: question.gain)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from harness.contract.data import Check, Floats
 from harness.contract.errors import UsageError
+from harness.tasks.tabular.one_feature import roundest
 
 if TYPE_CHECKING:
     from harness.tasks.tabular.features import Features
@@ -191,4 +192,6 @@ def _sweep(
         return float(levels[0])
     with np.errstate(all="ignore"):
         merits = np.nan_to_num(merit(totals, counts) if merit else totals, nan=-np.inf)
-    return float(levels[int(merits[:-1].argmax()) + equal_is_above])
+    best = int(merits[:-1].argmax())
+    low, high = levels[best : best + 2]
+    return roundest(high, low) if equal_is_above else roundest(low, high)

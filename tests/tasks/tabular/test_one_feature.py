@@ -3,7 +3,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from harness.tasks.tabular.features import Coded
-from harness.tasks.tabular.one_feature import Bins, Target, best_binned, best_question
+from harness.tasks.tabular.one_feature import Bins, Target, best_binned, best_question, roundest
 
 
 def coded(rows, categorical=()):
@@ -54,3 +54,11 @@ def test_bins_are_even_and_keep_missing_and_unseen_values_apart():
     ]
     assert Bins.learn(np.array([0.0, 1.0]), categorical=True).of(np.array([1.0, 7.0])).tolist() == [1, 2]
     assert Bins.learn(np.array([np.nan]), categorical=False).of(np.array([1.0])).tolist() == [0]
+
+
+@pytest.mark.parametrize(
+    ("kept", "excluded", "expected"),
+    [(1288.3937, 1291.2, 1290), (3, 4, 3), (4, 3, 4), (0.0123, 0.0157, 0.014), (-0.4, 0.7, 0), (150, 160, 150)],
+)
+def test_a_cut_off_is_the_roundest_number_between_its_neighbours(kept, excluded, expected):
+    assert roundest(kept, excluded) == expected
