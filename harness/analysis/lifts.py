@@ -34,9 +34,17 @@ def gains(results: Results, dataset: DatasetRecord, method: str, over: str, metr
 
 
 def uncertainty(results: Results, dataset: DatasetRecord, method: str, over: str, metric: str) -> intervals.Uncertainty:
-    if intervals.uses_corrected_t(dataset):
-        ratio = sum(split.test for split in dataset.splits) / sum(split.train for split in dataset.splits)
-        return intervals.corrected_t(gains(results, dataset, method, over, metric), ratio, dataset.folds)
+    if not intervals.uses_corrected_t(dataset):
+        return _resampled(results, dataset, method, over, metric)
+    ratio = sum(split.test for split in dataset.splits) / sum(split.train for split in dataset.splits)
+    found = [intervals.corrected_t(gains(results, dataset, method, over, metric), ratio, dataset.folds)]
+    if dataset.metric(metric).stratified:
+        found.append(_resampled(results, dataset, method, over, metric))
+    # argmax takes NaN for the largest, so an unknown interval stays unknown.
+    return found[int(np.argmax([each.half_width for each in found]))]
+
+
+def _resampled(results: Results, dataset: DatasetRecord, method: str, over: str, metric: str) -> intervals.Uncertainty:
     ours, theirs = (results.mean_draws(dataset, name, metric) for name in (method, over))
     if ours is None or theirs is None:
         return intervals.UNKNOWN

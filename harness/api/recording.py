@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from harness.analysis.intervals import uses_bootstrap
+from harness.analysis.intervals import uses_bootstrap, uses_corrected_t
 from harness.api.draws import Predicted, draws_of
 from harness.api.preparing import Prepared
 from harness.contract.chart import Chart
@@ -85,13 +85,15 @@ class Recorder:
 
     def draws(self, threads: int, cache: bool) -> list[tuple[object, ...]]:
         """Rows of dataset, method, split, metric and draws, where the intervals need them."""
-        if not uses_bootstrap(self.record):
+        every = uses_bootstrap(self.record)
+        if not every and not (uses_corrected_t(self.record) and any(info.stratified for info in self.record.metrics)):
             return []
         truths = {split: self._truth(split) for split in range(len(self.record.splits))}
         cells = {}
         for method, split in np.argwhere(self._statuses == "ok").tolist():
             pairs = zip(self._metrics, self._values[method, split], strict=True)
             defined = [metric for metric, value in pairs if metric.info.lifts and not np.isnan(value)]
+            defined = [metric for metric in defined if every or metric.info.stratified]
             columns = self._folder.prediction(self._position, split, method).columns
             cells[method, split] = Predicted(split, columns, defined)
         found = draws_of(self._task, truths, list(cells.values()), threads, self._scoring_key if cache else None)

@@ -24,6 +24,9 @@ class MetricInfo(Strict):
     """False for counts and descriptions, which have no better side and need no bootstrap."""
     percent: bool = False
     """A fraction that people read as a percentage."""
+    stratified: bool = False
+    """Stratified splits all share part of its noise, such as a trial's average effect, so their spread misses it.
+    Over such splits its lifts also get the bootstrap, and the wider of the two intervals."""
 
 
 @dataclass(frozen=True)
