@@ -13,6 +13,7 @@ _UNLIKELY = 0.1
 # Columns are seldom independent, so chance gives more repeats than it is reckoned to.
 _ALLOWANCE = 4
 _MOST_CATEGORIES_TRIED = 20
+_TELLING_REPEATS = 100
 
 
 def patterns(columns: Sequence[NDArray[Any]]) -> Ints:
@@ -69,6 +70,12 @@ def _without_implied(coded: Sequence[Ints]) -> list[Ints]:
     for codes in sorted(coded, key=lambda codes: -codes.max()):
         if not any(determines(own[:100], codes[:100]) and determines(own, codes) for own in categories):
             kept.append(codes)
-            if 2 <= codes.max() < len(codes) / 2 and len(categories) < _MOST_CATEGORIES_TRIED:
+            # A column that hardly repeats determines every other one, which shows nothing.
+            repeats = len(codes) - codes.max() - 1
+            if (
+                codes.max() >= 2
+                and repeats >= min(len(codes) / 2, _TELLING_REPEATS)
+                and len(categories) < _MOST_CATEGORIES_TRIED
+            ):
                 categories.append(codes)
     return kept

@@ -46,7 +46,7 @@ def pooled(
     common = counts >= fewest
     if common.sum() >= most:
         common[np.argsort(counts, kind="stable")[: 1 - most]] = False
-    names = [labels[level] for level in np.flatnonzero(common)]
+    names = [labels[level] for level in np.flatnonzero(common).tolist()]
     rare = bool(counts[~common].any())
     renumbered = np.where(common, np.cumsum(common) - 1, len(names) if rare else -1).astype(np.int32)
     return renumbered, names + [_RARE] * rare, counts > 0
@@ -98,7 +98,7 @@ def curved_levels(values: Floats, target: NDArray[Any], classes: bool) -> Floats
     if classes:
         kinds = int(target.max()) + 1
         sums = np.bincount(codes * kinds + target[known], minlength=len(levels) * kinds).reshape(-1, kinds)
-        squares, free = len(codes), max(np.count_nonzero(sums.sum(axis=0)) - 1, 1)
+        squares, free = len(codes), max(int(np.count_nonzero(sums.sum(axis=0))) - 1, 1)
     else:
         centred = target[known] - target[known].mean()
         sums, squares, free = np.bincount(codes, centred)[:, None], centred @ centred, 1

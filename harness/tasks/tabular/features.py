@@ -121,7 +121,8 @@ class Features:
         tested = {
             each.name: encoding.curved_levels(values[rows], target, classes=target.dtype.kind != "f")
             for each, values in self._inputs
-            if each.levels is None
+            # The next levels of a column that rises with time, such as the year, are never among the training rows.
+            if each.levels is None and (self.time is None or not (np.diff(values[rows]) >= 0).all())
         }
         found = {name: levels for name, levels in tested.items() if levels is not None}
         # Indicators must not swamp the rows, so the columns with fewest levels go first.

@@ -28,10 +28,10 @@ def entity_codes(column: pd.Series) -> Ints:
     return np.asarray(pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0], np.int64)
 
 
-def find_entity(frame: pd.DataFrame, columns: Mapping[str, Column], *, ask: bool) -> str | None:
+def find_entity(frame: pd.DataFrame, columns: Mapping[str, Column], time: pd.Series | None, *, ask: bool) -> str | None:
     """The column whose values name an entity that recurs. Where that is unclear, `ask` refuses to guess."""
     ids = {name: entity_codes(frame[name]) for name in columns if names_id(name) and _recurs(frame[name])}
-    ids = ids or _panel(frame, columns)
+    ids = ids or _panel(frame, columns, time)
     # A row id with a few repeats gives way to an id that repeats in earnest.
     ids = {name: codes for name, codes in ids.items() if codes.max() < NEAR_UNIQUE * len(codes)} or ids
     entities = [name for name in ids if names_entity(name)]
@@ -40,7 +40,7 @@ def find_entity(frame: pd.DataFrame, columns: Mapping[str, Column], *, ask: bool
             return name
     if len(ids) == 1:
         ((name, codes),) = ids.items()
-        if len(codes) <= _MOST_ROWS_OF_AN_ENTITY * (codes.max() + 1):
+        if time is not None or len(codes) <= _MOST_ROWS_OF_AN_ENTITY * (codes.max() + 1):
             return name
     if ask and (suspects := list(ids) or [name for name in columns if _fixes_other_columns(name, frame, columns)]):
         listed = " and ".join(f"{name!r} ({frame[name].nunique():,} values)" for name in suspects)
@@ -59,11 +59,12 @@ def _recurs(column: pd.Series) -> bool:
     return bool((_FEWEST_ENTITIES if names_entity(column.name) else _FEWEST_OTHER_IDS) <= values < column.count())
 
 
-def _panel(frame: pd.DataFrame, columns: Mapping[str, Column]) -> dict[str, Ints]:
+def _panel(frame: pd.DataFrame, columns: Mapping[str, Column], declared: pd.Series | None) -> dict[str, Ints]:
     """A column, whatever its name, that takes a new value just where a clock such as `year` starts again."""
     clocks = [name for name, own in columns.items() if own.role == "date" or names_clock(name)]
-    for time in (frame[name].values for name in clocks if frame[name].dtype.kind in "iufM"):
-        restarts = np.flatnonzero(np.asarray(time[1:] <= time[:-1], bool) if isinstance(time, np.ndarray) else [])
+    times = [frame[name] for name in clocks] if declared is None else [declared]
+    for time in (own for own in times if own.dtype.kind in "iufM"):
+        restarts = np.flatnonzero((time.shift(-1) <= time).to_numpy(bool, na_value=False))
         if not _FEWEST_OTHER_IDS <= len(restarts) + 1 <= len(frame) / 3:
             continue
         for name in columns:

@@ -42,7 +42,9 @@ def instants(time: pd.Series) -> NDArray[Any]:
 
 
 def spell(moment: Any) -> str:
-    return str(pd.Timestamp(moment)).removesuffix(" 00:00:00") if isinstance(moment, np.datetime64) else label(moment)
+    if isinstance(moment, np.datetime64):
+        return str(pd.Timestamp(moment)).removesuffix(" 00:00:00")
+    return label(round(float(moment), 3) if abs(moment) > 1 else moment)
 
 
 def period_splits(time: NDArray[Any], column: pd.Series, options: TableOptions) -> list[Split]:

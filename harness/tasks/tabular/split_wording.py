@@ -46,7 +46,7 @@ def by_time(table: Table, splits: Sequence[Split]) -> str:
     assert time is not None
 
     def period(rows: Ints) -> str:
-        return f"{spell(time[rows[0]])} to {spell(time[rows[-1]])}"
+        return " to ".join(dict.fromkeys(map(spell, time[rows[[0, -1]]])))
 
     opening = f"Split by time on {table.time_col!r}, so that later rows are predicted from earlier ones"
     if len(splits) > 1:

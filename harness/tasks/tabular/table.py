@@ -82,7 +82,7 @@ def prepare_table(
         for name in frame
         if name not in reserved
     }
-    group_col = options.group_col or _found_group(frame, columns, options, official is not None)
+    group_col = options.group_col or _found_group(frame, columns, time, options, official is not None)
     if group_col in columns and not _stays_a_feature(frame[group_col], columns[group_col], options):
         columns[group_col] = Column("group")
     if time is not None and time.name in columns:
@@ -153,14 +153,15 @@ def _usable_rows(frame: pd.DataFrame, outcomes: Sequence[str], time_col: str | N
 
 
 def _found_group(
-    frame: pd.DataFrame, columns: Mapping[str, Column], options: TableOptions, official: bool
+    frame: pd.DataFrame, columns: Mapping[str, Column], time: pd.Series | None, options: TableOptions, official: bool
 ) -> str | None:
     """A dropped id still marks its entity's rows. A column that was declared a feature does not."""
     if options.pinned:
         return None
     declared = {*options.categorical, *options.numeric, options.time_col}
     decides_split = options.grouping and options.split == "auto" and options.time_col is None and not official
-    return find_entity(frame, {name: own for name, own in columns.items() if name not in declared}, ask=decides_split)
+    undeclared = {name: own for name, own in columns.items() if name not in declared}
+    return find_entity(frame, undeclared, time, ask=decides_split)
 
 
 def _stays_a_feature(group: pd.Series, read: Column, options: TableOptions) -> bool:

@@ -81,6 +81,13 @@ def test_extreme_numbers_leave_the_linear_features_finite():
     assert np.isfinite(features.linear.test).all()
 
 
+def test_a_column_that_rises_with_time_keeps_its_trend():
+    frame = plain(t=np.arange(400), year=2000 + np.arange(400) // 40)
+    frame["y"] |= frame["year"] % 2
+    assert features_of(frame)[0].leveled == ["year"]
+    assert features_of(frame, time_col="t")[0].leveled == []
+
+
 def test_text_alone_skips_the_models():
     frame = plain(note=[f"a note, number {i}" for i in range(400)])
     features, _ = features_of(frame, drop=["a", "b"])

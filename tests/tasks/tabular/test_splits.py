@@ -113,7 +113,8 @@ def test_nested_ids_are_clear_and_crossed_ones_are_asked_about():
 def test_a_panels_entity_is_found_by_its_layout_and_is_a_feature_where_it_comes_back():
     frame = plain(land=[f"land {row // 16}" for row in range(400)], year=2000 + np.arange(400) % 16)
     assert table_of(frame).roles["land"] == "group"
-    assert table_of(frame, time_col="year").roles["land"] == "categorical"
+    by_time = table_of(frame, time_col="year")
+    assert (by_time.group_col, by_time.roles["land"]) == ("land", "categorical")
     assert table_of(frame.assign(year=np.random.default_rng(0).integers(16, size=400))).group_col is None
 
 
