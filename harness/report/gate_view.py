@@ -43,8 +43,9 @@ def _reach(rows: Sequence[Comparison]) -> str:
         by_metric[row.metric.label].append(row)
     parts = []
     for label, own in by_metric.items():
-        ends = dict.fromkeys(f"{_detectable(row)} on {row.dataset}" for row in (own[0], own[-1]))
-        parts.append(f"{label} {' to '.join(ends)}")
+        least, most = (f"{_detectable(row)} on {row.dataset}" for row in (own[0], own[-1]))
+        start = _detectable(own[0]) if own[0].dataset == own[-1].dataset else least
+        parts.append(f"{label} {most}" if least == most else f"{label} {start} to {most}")
     return f"The smallest loss that it could have detected, {POWER:.0%} of the time: {'; '.join(parts)}."
 
 
