@@ -38,7 +38,7 @@ _NO_DATE = r"\d\.\d+\.\d\d?|\d+\.\d\.\d\d?|\d+ \d+ \d+|\d\d?\D+\w+\D+\d"
 _PLACEHOLDER = r"(?:0000|0001|9999|2999)-\d\d-\d\d.*|\d\d?[-/.]\d\d?[-/.](?:0000|0001|9999|2999)\b.*"
 _SERIAL = r"[1-7]\d{4}(?:\.\d+)?"
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "ns")
-_LAST_SHORT_YEAR = 68
+_LAST_SHORT_YEAR = 49
 
 
 def plain_dates(cells: Cells) -> list[Reading]:
@@ -69,6 +69,8 @@ def spelt_dates(cells: Cells, orders: Sequence[str], asked: bool) -> list[Readin
     from_serial = _SPREADSHEET_EPOCH + pd.to_timedelta(np.rint(days * 86_400), unit="s").to_numpy()
     remarks = ", in UTC" * zoned + ", with placeholders such as 9999-12-31 as missing" * bool(placeholder.any())
     remarks += ", from a spreadsheet's day numbers" * bool(serial.any())
+    if (~matches(parts["first"], r"\d{4}") & matches(parts["third"], r"\d\d?")).any():
+        remarks += f", with two-digit years from {1901 + _LAST_SHORT_YEAR} to {2000 + _LAST_SHORT_YEAR}"
     readings = []
     for order in orders:
         dates, by_order = _calendar(parts, order)
@@ -91,7 +93,7 @@ def _numbers(part: Cells) -> NDArray[Any]:
     """Digits or a month's name as a number; NaN where the part is absent."""
     coded = pc.dictionary_encode(pc.fill_null(part, ""))
     distinct = [_MONTHS.get(text) or float(text or "nan") for text in coded.dictionary.to_pylist()]
-    return np.array(distinct, dtype=float)[coded.indices.to_numpy()]
+    return np.array(distinct, dtype=float).take(np.asarray(coded.indices, dtype=np.int64))
 
 
 def _calendar(parts: dict[str, Cells], order: str) -> tuple[NDArray[Any], bool]:

@@ -78,7 +78,8 @@ def _spread(robust: float, train: Floats) -> float:
 
 def _farthest_column(fold: Fold, distance: Callable[[Floats, Floats], Floats]) -> Prediction:
     """A row is as anomalous as its most extreme number. A missing number is not extreme."""
-    scores, names = np.full(len(fold.split.test), -np.inf), []
+    scores = np.full(len(fold.split.test), -np.inf)
+    names: list[str] = []
     culprits = np.zeros(len(scores), dtype=np.int64)
     for each in fold.table.inputs:
         if each.form != "number":

@@ -15,7 +15,8 @@ def alert_curves(outcome: Outcome, splits: int) -> Chart:
     sizes = np.array([len(truth.units) for truth in truths])
     anomalies = sum(truth.columns["target"].sum() for truth in truths)
     shares = np.geomspace(min(0.1, max(1e-4, _FEWEST_ALERTS / sizes.min())), 1, _POINTS)
-    precision, recall = [], []
+    precision: list[Series] = []
+    recall: list[Series] = []
     for method in outcome.methods:
         predictions = [outcome.prediction(method, split).columns for split in range(splits)]
         if all("score" in prediction for prediction in predictions):
@@ -31,6 +32,8 @@ def alert_curves(outcome: Outcome, splits: int) -> Chart:
         for series, values in ((precision, caught / raised), (recall, caught / anomalies)):
             x, y = 100 * raised / sizes.sum(), 100 * values
             series.append(Series(label=method, x=x, y=y, style="line" if len(x) > 1 else "points"))
+    for series in (precision, recall):
+        series.sort(key=lambda each: each.style == "points")  # Drawn last, so that no line hides one.
     axis = "Rows with an alert (%)"
     return Chart(
         name="alerts",

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.contract.data import Floats, Ints, Prediction, Source
+from harness.contract.data import Columns, Floats, Ints, Prediction, Source
 from harness.contract.errors import UsageError
 from harness.tasks.cluster.options import Options
 from harness.tasks.tabular.table import Table
@@ -62,7 +62,7 @@ class Fold:
         for refit in range(REFITS):
             part = np.flatnonzero(np.isin(units, sample(count, round(REFIT_SHARE * count), self.rows.seed + refit + 1)))
             refits[part, refit] = _numbered(clusterer(part, refit + 1), len(part))
-        columns = {
+        columns: Columns = {
             "cluster": labels[self.scored],
             "refits": refits[self.scored],
             "silhouette": self._silhouettes(labels),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import xlogy
+from scipy.special import gammaln, xlogy
 
 from harness.contract.data import Columns, Floats, Ints, Truth
 from harness.contract.metric import Metric, MetricInfo, weighted_mean
@@ -42,11 +42,33 @@ class Contingency:
 
     @cached_property
     def _by_chance(self) -> float:
-        """It depends on the cluster sizes alone and is slow to find, so all draws share the plain one."""
-        from sklearn.metrics.cluster import expected_mutual_information
+        """It depends on the cluster sizes alone, so all draws share the plain one."""
+        counts = self._cells.sum(axis=1)
+        return _expected_information(*(margin @ counts for margin in self._margins))
 
-        counts = self._cells.sum(axis=1).astype(np.int64)
-        return float(expected_mutual_information(sparse.csr_matrix((counts, self._sides)), int(counts.sum())))
+
+def _expected_information(one: Floats, other: Floats) -> float:
+    """Of random partitions with these cluster sizes (Vinh, Epps and Bailey 2010).
+
+    Each overlap is hypergeometric. Summing only near its mean is exact to rounding, and takes milliseconds where
+    scikit-learn's whole sum takes seconds.
+    """
+
+    def log_choose(n: Any, k: Any) -> Any:
+        return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+
+    rows, total = one.sum(), 0.0
+    sizes, repeats = np.unique(other, return_counts=True)
+    for size, times in zip(*np.unique(one, return_counts=True), strict=True):
+        mean = size * sizes / rows
+        reach = int(8 * np.sqrt(mean.max())) + 15
+        overlap = np.rint(mean) + np.arange(-reach, reach + 1)[:, None]
+        possible = (overlap >= np.maximum(1, size + sizes - rows)) & (overlap <= np.minimum(size, sizes))
+        shared, column = overlap[possible], possible.nonzero()[1]
+        chance = log_choose(size, shared) + log_choose(rows - size, sizes[column] - shared)
+        chance = np.exp(chance - log_choose(rows, sizes)[column])
+        total += times * (repeats[column] * chance * shared / rows * np.log(shared / mean[column])).sum()
+    return float(total)
 
 
 class Partition:

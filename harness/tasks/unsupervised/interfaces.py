@@ -36,7 +36,7 @@ def parameters(function: Any) -> list[str]:
 def require_unsupervised(model: Any, kinds: tuple[str, ...], outputs: tuple[str, ...], wanted: str) -> None:
     """Skip, unless the model is of one of these `kinds` or of none, fits on rows alone, and has one of `outputs`."""
     last, kind = final_step(model), kind_of(model)
-    if kind not in (None, *kinds):
+    if kind is not None and kind not in kinds:
         raise Skip(f"it is a {kind.replace('_', ' ')}, not {wanted}")
     forecasts = hasattr(last, "forecast") or _HORIZONS.intersection(parameters(getattr(last, "predict", None)))
     if forecasts or not any(hasattr(last, name) for name in outputs):

@@ -69,6 +69,14 @@ def test_a_weight_is_a_repeated_row():
     )
 
 
+@pytest.mark.parametrize(("rows", "clusters"), [(12, 5), (300, 150), (5000, 2), (5000, 40)])
+def test_ami_matches_scikit_learn_for_small_and_large_clusters(rows, clusters):
+    generator = np.random.default_rng(0)
+    one, other = generator.integers(clusters, size=rows), generator.geometric(0.6, size=rows)
+    found = Contingency(one, other).adjusted_information(np.ones((1, rows)))
+    assert found == pytest.approx(adjusted_mutual_info_score(one, other), abs=1e-9)
+
+
 def test_the_trivial_rungs():
     (kmeans, best), (random, chance) = (fitted(blobs(), rung, clusters=3) for rung in ("kmeans", "random"))
     assert np.array_equal(*(np.bincount(found.columns["cluster"]) for found in (kmeans, random)))
