@@ -1,14 +1,15 @@
 """How often survival and uplift call a method better than the floor when there is nothing to find.
 
-    python tests/simulations/no_signal.py [replicates]
+    python tests/simulations/no_signal.py [replicates] [survival|uplift]
 
 Splits, metrics, bootstrap and intervals are the harness's. The methods are least squares, which is quick: on
-martingale residuals for survival; for uplift, on the outcome (a response model) and on the transformed outcome.
+martingale residuals for survival; for uplift, on the outcome (a response model) and on the transformed outcome, beside
+treating nobody. Each figure is that of the method that was called better most often.
 """
 
 import sys
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -55,26 +56,39 @@ def trial(rng, rows, share, spend=False):
         centred, arm = outcome[split.train] - outcome[split.train].mean(), treated[split.train]
         scores = [least_squares(features, target, split) for target in (centred, centred * (arm - arm.mean()))]
         floor = {"uplift": 0 * scores[0], "treat": np.ones(len(split.test), bool)}
-        return truth, uplift.uplift_metrics(truth, 0), floor, [{"uplift": own} for own in scores]
+        nobody = floor | {"treat": ~floor["treat"]}
+        return truth, uplift.uplift_metrics(truth, 0), floor, [*({"uplift": own} for own in scores), nobody]
 
     return UPLIFT, 2 * treated + (outcome > 0), fit
 
 
 def verdicts(task, splits, fit):
     """Whether each method is called better than the floor, by metric."""
-    gains = []
-    for split in splits:
-        truth, metrics, floor, methods = fit(split)
-        plain = np.array([[own.value for own in score(task, metrics, truth, each)] for each in (floor, *methods)])
+    truths, metrics, predictions, gains = {}, [], [], []
+    for number, split in enumerate(splits):
+        truths[number], metrics, floor, methods = fit(split)
+        predictions.append([floor, *methods])
+        plain = np.array(
+            [[own.value for own in score(task, metrics, truths[number], each)] for each in predictions[-1]]
+        )
         gains.append(plain[1:] - plain[0])
-    if len(splits) == 1:
-        drawn = bootstrap({0: truth}, [Scored(0, task.scorable(truth, each), metrics) for each in (floor, *methods)])
+    informative = min(sum(truth.effective_units for truth in truths.values()), len(split.train) + len(split.test))
+
+    @cache
+    def draws(method):
+        wanted = [metric for metric in metrics if len(splits) == 1 or metric.info.stratified]
+        cells = [Scored(n, task.scorable(truth, predictions[n][method]), wanted) for n, truth in truths.items()]
+        return dict(zip([own.info.name for own in wanted], np.mean(bootstrap(truths, cells), axis=0), strict=True))
+
     for (method, position), estimate in np.ndenumerate(np.mean(gains, axis=0)):
-        if len(splits) == 1:
-            noise = intervals.from_draws(drawn[method + 1][position] - drawn[0][position], truth.effective_units)
-        else:
-            noise = intervals.corrected_t(np.array(gains)[:, method, position], 1 / (FOLDS - 1), FOLDS)
-        yield (metrics[position].info.name, method), estimate - noise.half_width > 0
+        info, better = metrics[position].info, estimate > 0
+        if len(splits) > 1:
+            spread = intervals.corrected_t(np.array(gains)[:, method, position], 1 / (FOLDS - 1), FOLDS)
+            better = estimate > spread.half_width
+        if better and (len(splits) == 1 or info.stratified):
+            spread = intervals.from_draws(draws(method + 1)[info.name] - draws(0)[info.name], informative)
+            better = estimate > spread.half_width
+        yield (info.name, method), bool(better)
 
 
 CASES = {
@@ -88,11 +102,11 @@ CASES = {
 }
 
 
-def main(replicates=400):
+def main(replicates=400, only=""):
     for number, (name, make) in enumerate(CASES.items()):
-        for scheme in ("k-fold", "holdout"):
+        for scheme in ("k-fold", "holdout") * (only in name):
             better, rng = Counter(), np.random.default_rng(number)
-            for seed in range(replicates):
+            for seed in range(int(replicates)):
                 task, strata, fit = make(rng)
                 units = np.arange(len(strata))
                 if scheme == "holdout":
@@ -102,9 +116,9 @@ def main(replicates=400):
                 for key, called in verdicts(task, splits, fit):
                     better[key] += called
             worst = {metric: max(count for (own, _), count in better.items() if own == metric) for metric, _ in better}
-            rates = ", ".join(f"{metric} {count / replicates:.1%}" for metric, count in worst.items())
+            rates = ", ".join(f"{metric} {count / int(replicates):.1%}" for metric, count in worst.items())
             print(f"{name:<40} {scheme:<8} {rates}", flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -9,7 +9,6 @@ from harness.contract.chart import Chart, Panel, Series
 from harness.contract.data import Floats, Protocol
 from harness.contract.task import Outcome
 from harness.tasks.tabular.scorers import plotted_splits
-from harness.tasks.uplift.metrics import centre_of
 from harness.tasks.uplift.targeting import Targeting, Totals
 
 _SHARES = np.linspace(0, 1, 51)
@@ -46,7 +45,8 @@ def uplift_charts(protocol: Protocol, outcome: Outcome, target: str) -> list[Cha
 def _running(outcome: Outcome, method: str, split: int, power: int) -> Floats:
     """`Totals` of a power of the outcome as an array, at each of the shares."""
     truth, score = outcome.truth(split), outcome.prediction(method, split).columns["uplift"]
-    values = (truth.columns["outcome"] - centre_of(truth)) ** power
+    # Centred, since squares of numbers that are far from zero lose their digits.
+    values = (truth.columns["outcome"] - truth.columns["outcome"].mean()) ** power
     totals = Targeting(score, truth.columns["treated"], values).totals(np.ones((1, len(score))))
     rows = totals.rows[:, 0]
     return np.array([np.interp(_SHARES * rows[-1], rows, each[:, 0]) for each in totals])

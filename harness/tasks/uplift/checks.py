@@ -16,7 +16,7 @@ def empty_arms(trial: Trial, protocol: Protocol, outcome: Outcome) -> list[Check
         truth = outcome.truth(split)
         scorable = Scorable(truth, outcome.prediction(method, split).columns)
         with np.errstate(all="ignore"):
-            _, top, whole = scorable.summary(np.ones((1, len(truth.units))))
+            top, whole = scorable.top_and_whole(np.ones((1, len(truth.units))))
         share = f"{100 * scorable.budget:g}%"
         gaps = [
             (0, f"in the top {share}", top.control[0] == 0),

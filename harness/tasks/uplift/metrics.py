@@ -1,7 +1,6 @@
 """Qini, the area under the uplift curve, uplift in the top share, and the value of a policy."""
 
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,21 +22,9 @@ def truth_of(treated: Flags, outcome: Floats, binary: bool, budget: float, rows:
     return Truth({"row": rows, "treated": treated, "outcome": outcome}, units, extras, int(informative))
 
 
-def centre_of(truth: Truth) -> float:
-    """Taken off a continuous outcome, so that adding a constant to it cannot move a curve where an arm is empty."""
-    return 0.0 if truth.extras["binary"][0] else float(truth.columns["outcome"].mean())
-
-
-class Summary(NamedTuple):
-    areas: Floats
-    top: Totals
-    whole: Totals
-
-
 class Scorable:
     def __init__(self, truth: Truth, prediction: Columns) -> None:
-        self._truth, self._score, self.centre = truth, prediction["uplift"], centre_of(truth)
-        self._targeting = Targeting(self._score, truth.columns["treated"], truth.columns["outcome"] - self.centre)
+        self._truth, self._score = truth, prediction["uplift"]
         self.budget = float(truth.extras["budget"][0])
         self.fixed_arm = int(prediction["treat"][0]) if "treat" in prediction else None
         """The arm that a policy gives everyone, whatever the budget."""
@@ -52,29 +39,48 @@ class Scorable:
                 return arm
         return None
 
+    def _targeting(self, score: Floats) -> Targeting:
+        return Targeting(score, self._truth.columns["treated"], self._truth.columns["outcome"])
+
+    @cached_property
+    def _curve(self) -> Targeting:
+        return self._targeting(self._score)
+
+    @cached_property
+    def _edge(self) -> Targeting:
+        """Rows over eight standard deviations from where a draw's budget runs out are pooled: their order is moot."""
+        sizes, score = np.unique(self._truth.units, return_counts=True)[1], self._score
+        reach = (4 * np.linalg.norm(sizes) + 10) / len(score)
+        low, high = np.quantile(score, np.clip([1 - self.budget - reach, 1 - self.budget + reach], 0, 1))
+        return self._targeting(np.select([score > high, score < low], [np.inf, -np.inf], score))
+
     @per_chunk
-    def summary(self, weights: Floats) -> Summary:
-        totals = self._targeting.totals(weights)
-        whole = Totals(*np.array(totals.whole()))
-        scale = whole.best_areas() if self._truth.extras["binary"][0] else whole.rows**2
-        defined = np.isfinite(whole.uplift) & (self.lone_arm is None)
-        return Summary(np.where(defined, totals.areas() / scale + 0.0, np.nan), totals.top(self.budget), whole)
+    def areas(self, weights: Floats) -> Floats:
+        totals = self._curve.totals(weights)
+        whole, binary = totals.whole(), bool(self._truth.extras["binary"][0])
+        scale = whole.best_areas() if binary else whole.rows**2
+        return np.where(np.isfinite(whole.uplift) & (self.lone_arm is None), totals.areas(binary) / scale + 0.0, np.nan)
+
+    @per_chunk
+    def top_and_whole(self, weights: Floats) -> tuple[Totals, Totals]:
+        totals = self._edge.totals(weights)
+        return totals.top(self.budget), totals.whole()
 
 
 def _area(truth: Truth, prediction: Scorable, weights: Floats, curve: int) -> Floats:
-    return np.asarray(prediction.summary(weights).areas[curve])
+    return np.asarray(prediction.areas(weights)[curve])
 
 
 def _uplift_at_k(truth: Truth, prediction: Scorable, weights: Floats) -> Floats:
-    return np.where(prediction.lone_arm is None, prediction.summary(weights).top.uplift, np.nan)
+    return np.where(prediction.lone_arm is None, prediction.top_and_whole(weights)[0].uplift, np.nan)
 
 
 def _policy_value(truth: Truth, prediction: Scorable, weights: Floats, cost: float) -> Floats:
-    _, top, whole = prediction.summary(weights)
+    top, whole = prediction.top_and_whole(weights)
     if (arm := prediction.fixed_arm) is not None:
-        return prediction.centre + whole.means[arm] - arm * cost
+        return whole.means[arm] - arm * cost
     treated, left = top.means[1] - cost, whole.minus(top).means[0]
-    value = prediction.centre + prediction.budget * treated + (1 - prediction.budget) * left
+    value = prediction.budget * treated + (1 - prediction.budget) * left
     return np.where(prediction.lone_arm is None, value, np.nan)
 
 
@@ -84,7 +90,9 @@ def uplift_metrics(truth: Truth, cost: float) -> list[Metric]:
     areas = {"qini": "Qini", "auuc": "AUUC"}
     if not truth.extras["binary"][0]:
         areas = {f"{name}_area": f"{label} area" for name, label in areas.items()}
-    value = MetricInfo(name="policy_value", label=f"policy value at {share}", floor="treat_all", group="Policy")
+    value = MetricInfo(
+        name="policy_value", label=f"policy value at {share}", floor="treat_all", group="Policy", stratified=True
+    )
     return [
         *(
             Metric(MetricInfo(name=name, label=label, group="Ranking"), partial(_area, curve=k), "uplift", _NO_CURVE)

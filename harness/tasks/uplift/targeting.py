@@ -47,14 +47,17 @@ class Totals(NamedTuple):
         part = (wanted - rows[before]) / (rows[after] - rows[before])
         return Totals(*(each[before] + part * (each[after] - each[before]) for each in self))
 
-    def areas(self) -> Floats:
+    def areas(self, binary: bool = True) -> Floats:
         """Between the Qini curve and its chord, and between the uplift curve and its chord.
 
-        Until an arm has a row its mean counts as 0, as in scikit-uplift.
+        Until an arm has a row, its rate counts as 0, as in scikit-uplift. For a continuous outcome, whose zero means
+        nothing, the difference counts as 0 instead.
         """
         rows = self.rows
         gap = self.treated_outcome / np.maximum(self.treated, 1)
         gap -= self.control_outcome / np.maximum(self.control, 1)
+        if not binary:
+            gap[(self.treated == 0) | (self.control == 0)] = 0
         # Trapezoids, with the chord's triangle taken off the last point's share of them.
         gap[1:-1] *= rows[2:] - rows[:-2]
         gap[-1] *= -rows[-2]

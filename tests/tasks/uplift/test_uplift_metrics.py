@@ -67,13 +67,13 @@ def test_a_constant_score_is_random_targeting():
 
 @pytest.mark.parametrize("scale", [1.0, 3.5])
 def test_a_weight_is_a_repeated_row(scale):
-    outcome, uplift, treated = trial(3, 150)
-    outcome, uplift = outcome * scale, uplift.round(1)
-    truth, counts = truth_for(outcome, treated), np.random.default_rng(0).poisson(1, (4, 150))
+    outcome, uplift, treated = trial(3, 900)
+    outcome, uplift = outcome * scale, uplift.round(2)
+    truth, counts = truth_for(outcome, treated), np.random.default_rng(0).poisson(1, (4, 900))
     scorable, weights = Scorable(truth, {"uplift": uplift}), counts.astype(float)
     drawn = {metric.info.name: metric.compute(truth, scorable, weights) for metric in uplift_metrics(truth, 0)}
     for draw, repeats in enumerate(counts):
-        rows = np.repeat(np.arange(150), repeats)
+        rows = np.repeat(np.arange(900), repeats)
         plain = values(outcome[rows], uplift[rows], treated[rows])
         assert {name: own[draw] for name, own in drawn.items()} == pytest.approx(plain)
 

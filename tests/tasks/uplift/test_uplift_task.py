@@ -70,12 +70,21 @@ def test_compare_from_the_command_line(cli):
 
 
 def test_unequal_arms_give_no_false_effect():
-    study = Study(campaign(8000, treated_share=0.85, effect=0).table.drop(columns="true_effect"))
+    table = campaign(8000, treated_share=0.85, effect=0).table.drop(columns="true_effect")
+    study = Study(table.assign(bought=table["bought"] * (table.index % 2)))
     for name in ("one_feature", "two_models", "class_transform"):
         assert abs(study.rung(name).mean()) < 0.04
     assert not study.checks()
     with pytest.warns(UserWarning, match="assumes equal arms, but 85%"):
         assert study.method(ClassTransformation(LogisticRegression(max_iter=500))).mean() < -0.1
+
+
+def test_stratified_folds_do_not_hide_the_noise_in_the_average_effect():
+    table = campaign(2000, effect=0).table
+    run = harness.compare(table, "bought", treatment_col="offer", baselines=["treat_none", "treat_all"], jobs=1)
+    lift = run.lifts.query("method == 'treat_none' and metric == 'policy_value'").iloc[0]
+    error = np.hypot(*table.groupby("offer")["bought"].sem())
+    assert lift["high"] - lift["estimate"] == pytest.approx(1.96 * error, rel=0.1)
 
 
 @pytest.mark.parametrize(
