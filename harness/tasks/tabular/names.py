@@ -14,7 +14,9 @@ _CODE = re.compile(
 )
 _AMOUNT = re.compile(r"\b(per|in|by|at|of|to|n|count|total)\b|^(num|number) ")
 _CLASS = re.compile(r"(.+ )?(class|label|digit)")
-_CLOCK = re.compile(r"(.+ )?(year|yr|month|week|day|hour|wave|visit|date|time|timestamp|period|age|recency|tenure)s?( .+)?")
+_CLOCK = re.compile(
+    r"(.+ )?(year|yr|month|week|day|hour|wave|visit|date|time|timestamp|period|age|recency|tenure)s?( .+)?"
+)
 
 
 def _words(name: str) -> str:
