@@ -38,7 +38,7 @@ def _read(path: Path, names: Names) -> pd.DataFrame:
     else:
         text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
         start = text[:1000].lstrip()[:1]
-        if start in ("{", "["):
+        if start in ("{", "[") or "json" in suffix:
             table = _json(text, path)
         elif start == "<":
             table = _documents(text) if names is _DOCUMENTS else _topics(text)
@@ -54,7 +54,8 @@ def _read(path: Path, names: Names) -> pd.DataFrame:
 
 
 def _words(column: pd.Series) -> pd.Series:
-    return column.where(column.notna(), "").astype(str)
+    """An accent may be stored apart from its letter, and would then match no query."""
+    return column.where(column.notna(), "").astype(str).str.normalize("NFC")
 
 
 def _json(text: str, path: Path) -> pd.DataFrame:

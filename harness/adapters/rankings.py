@@ -46,12 +46,16 @@ def read_ranking(source: Any, aliases: Mapping[str, str] | None = None) -> pd.Da
 
 
 def ranking_table(table: pd.DataFrame, where: str, names: Names = _RANKING) -> pd.DataFrame:
-    """Without scores, the order is that of the ranks, or else of the rows."""
+    """Without scores, the order is that of the ranks, or in a table of ids alone, that of the rows."""
     found = with_roles(table, names, ("key", "item"), where)
     if "score" in found:
         scores = _numbers(found, "score", where)
+    elif "rank" in found:
+        scores = -_numbers(found, "rank", where)
+    elif table.shape[1] == 2:
+        scores = -np.arange(len(found), dtype=float)
     else:
-        scores = -(_numbers(found, "rank", where) if "rank" in found else np.arange(len(found), dtype=float))
+        raise UsageError(f"{where} has no column called score or rank. Rename the one that gives the order.")
     return found[["key", "item"]].assign(score=scores)
 
 

@@ -33,7 +33,9 @@ class Ids:
         return numbers
 
     def hashes(self) -> NDArray[np.uint64]:
-        hashes: NDArray[np.uint64] = pd.util.hash_array(as_text(self.values), categorize=False)
+        # The hash of 0 is 0, which would put that id first.
+        values = self.values if self.values.dtype == object else ~self.values
+        hashes: NDArray[np.uint64] = pd.util.hash_array(values, categorize=False)
         return hashes
 
 
@@ -59,7 +61,7 @@ def blank(values: NDArray[Any]) -> int | str:
 
 
 def as_text(values: NDArray[Any]) -> NDArray[Any]:
-    return np.array([_text(value) for value in values.tolist()], dtype=object)
+    return np.array([value.strip() if type(value) is str else _text(value) for value in values.tolist()], dtype=object)
 
 
 def _text(value: object) -> str:

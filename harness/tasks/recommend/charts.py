@@ -15,7 +15,7 @@ def lists_chart(outcome: Outcome, depth: int) -> Chart:
     name, k = parsed(outcome.primary)
     # Users without history are a group of their own; the rest form groups of about equal size.
     warm = history[history > 0]
-    edges = np.quantile(warm, np.arange(_GROUPS) / _GROUPS, method="lower") if len(warm) else []
+    edges = np.quantile(warm, np.arange(_GROUPS) / _GROUPS, method="lower") if len(warm) else warm
     _, group, sizes = np.unique(np.searchsorted(edges, history, "right"), return_inverse=True, return_counts=True)
     spans = [(own.min(), own.max()) for own in (history[group == number] for number in range(len(sizes)))]
     series = [

@@ -19,7 +19,6 @@ from harness.tasks.recommend.options import Options
 # Lists this long let any smaller cut-off be scored without a refit.
 _LEAST_DEPTH = 20
 _MOST_PLACES = 3 * 10**8
-REPEAT_SHARE = 0.05
 _TRUE, _FALSE = ("true", "1", "yes", "test"), ("false", "0", "no", "train")
 
 
@@ -34,8 +33,7 @@ class Log:
     sequential: bool
     """Held-out rows follow the training rows, so the next item is what is asked."""
     exclude_seen: bool
-    repeats: float
-    """The share of rows whose user met their item before."""
+    segments: Ids
     depth: int
     listed: NDArray[np.bool_]
     """Items that are known to exist without any interaction."""
@@ -45,6 +43,8 @@ class Log:
     partition_at: int | None
     roles: dict[str, str]
     checks: list[Check]
+    repeats: float = 0.0
+    """The share of training rows whose user met their item before, where that decided `exclude_seen`."""
 
     def pairs(self, rows: Any = slice(None)) -> Ints:
         """One number for each user and item."""
@@ -79,11 +79,13 @@ def prepare(source: Source, options: Options) -> Log:
     elif options.ties == "argpartition":
         raise UsageError("ties = 'argpartition' is for a protocol with sampled negatives. Leave it out.")
     columns = _columns(table, options)
+    segments, (segment,) = numbered(table.get("segment", none))
+    if "segment" in table:
+        columns["segment"] = segment.astype(np.int32)
     rows = _in_order(user, item, users.hashes()[user] * np.uint64(3) + items.hashes()[item], columns, options)
     if dropped := len(table) - len(rows):
         checks.append(Check("duplicate_events", f"{dropped:,} rows repeat another's user and item, and count once."))
     user, item = user[rows], item[rows]
-    repeats = float(np.mean(np.diff(np.sort(user * len(items) + item), prepend=-1) == 0))
     depth = max(_LEAST_DEPTH, *options.cutoffs)
     if len(users) * depth > _MOST_PLACES:
         raise UsageError(
@@ -97,8 +99,8 @@ def prepare(source: Source, options: Options) -> Log:
         item.astype(np.int32),
         {name: values[rows] for name, values in columns.items()},
         sequential=options.how in ("time", "last_item"),
-        exclude_seen=repeats < REPEAT_SHARE if options.seen == "auto" else options.seen == "exclude",
-        repeats=repeats,
+        exclude_seen=options.seen != "allow",
+        segments=segments,
         depth=depth,
         listed=listed,
         vectors=vectors,
@@ -145,8 +147,6 @@ def _columns(table: pd.DataFrame, options: Options) -> dict[str, NDArray[Any]]:
     columns = {}
     if "time" in table:
         columns["time"] = clock.times(table["time"].rename(options.time_col))
-    if "segment" in table:
-        columns["segment"] = numbered(table["segment"])[1][0].astype(np.int32)
     if "rating" in table:
         columns["rating"] = table["rating"].to_numpy(np.float64, na_value=np.nan)
     if "held_out" in table:
@@ -169,12 +169,13 @@ def _in_order(user: Ints, item: Ints, mixed: NDArray[Any], columns: dict[str, ND
     else:
         step = np.arange(len(user)) if options.how == "last_item" else np.zeros(len(user), np.int64)
     moment = (user * 2 + columns.get("held_out", False)) * (step.max() + 1) + step
-    rows = np.argsort(moment)
+    rows: Ints = np.argsort(moment)
     same = np.diff(moment[rows]) == 0
-    tied = np.append(same, False) | np.append(False, same)
-    among = np.sort(rows[tied])
-    rows[tied] = among[np.lexsort((pd.util.hash_array(mixed[among]), moment[among]))]
+    # The moments, numbered without gaps, take the high bits of a key and leave the rest to the hash.
+    bits = len(rows).bit_length()
+    keys = np.append(0, np.cumsum(~same)).astype(np.uint64) << (64 - bits) | pd.util.hash_array(mixed[rows]) >> bits
+    rows = rows[np.argsort(keys)]
     if options.how == "random":
         # A random split would put one copy of a pair on each side.
-        return rows[~pd.Series(user[rows] << 32 | item[rows]).duplicated().to_numpy()]
-    return rows[np.append(True, ~same | (np.diff(item[rows]) != 0))]
+        return rows.compress(~pd.Series(user[rows] << 32 | item[rows]).duplicated().to_numpy())
+    return rows.compress(np.append(True, ~same | (np.diff(item[rows]) != 0)))

@@ -41,7 +41,8 @@ class Fold:
         self.vectors = None if log.vectors is None else log.vectors[self.catalogue]
         self.candidates = None if log.candidates is None else log.candidates[self.asked][:, self.catalogue]
         self.segments = _segments(log, rows) if "segment" in log.columns else None
-        """Of every user."""
+        """Of every user, as numbers of `segment_ids`."""
+        self.segment_ids = log.segments
 
     @cached_property
     def train(self) -> Sparse:

@@ -27,11 +27,11 @@ def predict(method: Any, fold: Fold) -> Prediction:
     if hasattr(model, "fit") and hasattr(model, "recommend"):
         if "user_items" in parameters(model.recommend):
             return _from_matrix_model(model, fold)
-        sampled = _candidates(model.recommend, fold)
+        keywords = _keywords(model.recommend, fold)
         model.fit(_history(fold))
-        ask = partial(model.recommend, **sampled)
+        ask = partial(model.recommend, **keywords)
     elif any("user" in name for name in parameters(model)[1:2]):
-        ask = partial(model, _history(fold), **_candidates(model, fold))
+        ask = partial(model, _history(fold), **_keywords(model, fold))
     else:
         raise Skip("not a recommender: give a function (history, users, k), or an object with fit and recommend")
     users = fold.users.values[fold.asked]
@@ -65,8 +65,8 @@ def _lists(fold: Fold, rows: Ints, items: Ints, scores: Floats) -> tuple[Lists, 
     notes = [f"{removed.sum():,} seen items were removed from its lists"] if removed.any() else []
     if fold.candidates is not None:
         removed |= entries(fold.candidates, rows[known], items[known]) == 0
-    rows, items, scores = (np.delete(values, known[removed]) for values in (rows, items, scores))
-    return arranged(rows, items, scores, len(fold.asked), fold.depth), notes
+    kept = np.delete(np.arange(len(rows)), known[removed])
+    return arranged(rows[kept], items[kept], scores[kept], len(fold.asked), fold.depth), notes
 
 
 def _history(fold: Fold) -> pd.DataFrame:
@@ -77,13 +77,17 @@ def _history(fold: Fold) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _candidates(function: Any, fold: Fold) -> dict[str, Any]:
+def _keywords(function: Any, fold: Fold) -> dict[str, Any]:
+    """`segments` and `candidates`, for a function that takes them."""
+    keywords = {}
+    if fold.segments is not None and "segments" in parameters(function):
+        keywords["segments"] = pd.Series(fold.segment_ids.named(fold.segments), fold.users.values.copy())
     if fold.candidates is None:
-        return {}
+        return keywords
     if "candidates" not in parameters(function):
         raise Skip("this protocol ranks sampled items: take them as the keyword `candidates`")
     items = np.split(fold.items.values[fold.candidates.indices], fold.candidates.indptr[1:-1])
-    return {"candidates": dict(zip(fold.users.values[fold.asked].tolist(), items, strict=True))}
+    return keywords | {"candidates": dict(zip(fold.users.values[fold.asked].tolist(), items, strict=True))}
 
 
 def _from_matrix_model(model: Any, fold: Fold) -> Prediction:

@@ -1,6 +1,7 @@
 """Which interactions are held out. Indices count the log's rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,19 @@ from harness.tasks.recommend.options import Options
 Mask = NDArray[np.bool_]
 Parts = tuple[Mask, Mask, Mask | None, str]
 """Training rows, held-out rows, rows that are history alone, and the split in words."""
+
+
+_REPEAT_SHARE = 0.05
+
+
+def with_seen_settled(log: Log, options: Options) -> Log:
+    """`--seen auto` looks only at rows that no split holds out, so held-out items change no list."""
+    if options.seen != "auto" or options.how == "random":
+        return log
+    always_trained = np.logical_and.reduce([train for train, *_ in _SPLITTERS[options.how](log, options)])
+    pairs = np.sort(log.pairs(always_trained))
+    repeats = int(np.count_nonzero(np.diff(pairs) == 0)) / max(len(pairs), 1)
+    return replace(log, exclude_seen=repeats < _REPEAT_SHARE, repeats=repeats)
 
 
 def protocol(log: Log, options: Options) -> Protocol:
@@ -104,7 +118,7 @@ def _scored(log: Log, known: Mask, held: Ints, options: Options) -> Ints:
 def _treatment(log: Log, options: Options) -> str:
     ranked = "The whole catalogue is ranked" if log.candidates is None else "Only sampled candidates are ranked"
     seen = "are neither recommended nor scored" if log.exclude_seen else "may be recommended again"
-    why = f" ({log.repeats:.0%} of the interactions are repeats)" if options.seen == "auto" and log.repeats else ""
+    why = f" ({log.repeats:.0%} of the training rows are repeats)" if log.repeats else ""
     cold = "scored too" if options.cold_users == "score" else "left out"
     return f"{ranked}. Items that a user has seen {seen}{why}. Users without history are {cold}."
 

@@ -23,7 +23,7 @@ class Recommend(Task[Options, Log, Fold]):
     options = Options
 
     def prepare(self, source: Source, options: Options) -> Log:
-        return prepare(source, options)
+        return splits.with_seen_settled(prepare(source, options), options)
 
     def protocol(self, data: Log, options: Options) -> Protocol:
         return splits.protocol(data, options)

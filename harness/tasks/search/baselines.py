@@ -17,6 +17,9 @@ from harness.tasks.search import answers
 from harness.tasks.search.data import Collection, Fold
 from harness.tasks.search.options import Options
 
+# `\w` alone would split the words of Indian scripts at each vowel sign.
+_WORD = r"[\w\u0900-\u0963\u0966-\u0dff]+"
+
 
 def random(fold: Fold, context: Context) -> Prediction:
     ids, _ = answers.tie_order(fold)
@@ -40,7 +43,7 @@ def bm25(fold: Fold, context: Context, language: str, k1: float, b: float, idf: 
     usual = getattr(bm25s.stopwords, f"STOPWORDS_{'EN' if language in ('english', 'porter') else language.upper()}", ())
     tokenize = partial(
         bm25s.tokenize,
-        token_pattern=r"\w+",
+        token_pattern=_WORD,
         # The library copies its stop words for every text, which is quick only for a set.
         stopwords=frozenset(usual if fold.stopwords is None else fold.stopwords),
         stemmer=None if language == "none" else Stemmer.Stemmer(language),

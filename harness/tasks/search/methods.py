@@ -49,5 +49,5 @@ def _unit_vectors(encode: Any, texts: list[str]) -> NDArray[np.float32]:
     if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
         raise UsageError(f"`encode` must give a finite vector for each of {len(texts):,} texts; got {vectors.shape}.")
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    unit: NDArray[np.float32] = vectors / np.where(lengths > 0, lengths, 1)
+    unit: NDArray[np.float32] = vectors / np.maximum(lengths, np.finfo(np.float32).tiny)
     return unit

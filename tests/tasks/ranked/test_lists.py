@@ -63,7 +63,8 @@ def test_ids_are_one_whatever_their_type_and_order():
     assert ids.named(first).tolist() == ["7", "7", "7", "a", ""]
     assert second[0] == first[0]
     assert numbered(pd.Series(["a", "8", "7"]))[0].values.tolist() == ids.values.tolist()
-    assert numbered(pd.Series([2**62 + 1, 2**62]))[0].locate([str(2**62), 5]).tolist() in ([0, -1], [1, -1])
+    large, _ = numbered(pd.Series([2**62 + 1, 2**62]))
+    assert large.named(large.locate([str(2**62 + 1), 5])).tolist() == [2**62 + 1, -1]
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def test_attributes_give_rungs_that_are_labelled_variants():
     assert all(len(set(own)) == 20 for own in lists("tgh2_variant").values())
 
 
-@pytest.mark.parametrize("seen", ["exclude", "allow"])
+@pytest.mark.parametrize("seen", ["exclude", "auto"])
 def test_changing_the_held_out_items_changes_no_list(seen):
     start = EVENTS["time"].quantile(0.8)
     options = {"seen": seen, "segment_col": "region", "item_vectors": VECTORS, "test_from": start}

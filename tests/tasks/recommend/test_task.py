@@ -131,14 +131,15 @@ def test_the_last_item_is_held_out_and_the_validation_item_is_history_alone():
 
 
 def test_seen_items_and_cold_users_are_treated_as_the_protocol_says():
-    events = pd.DataFrame({"user": [*"abcabd"], "item": [1, 2, 3, 1, 1, 2], "time": [1, 1, 1, 2, 2, 2]})
+    events = pd.DataFrame({"user": [*"cabcabd"], "item": [3, 1, 2, 3, 1, 1, 2], "time": [0, 1, 1, 1, 2, 2, 2]})
 
     def tested(**options):
         log, protocol, _ = planned(events, time_col="time", **options)
         return "".join(sorted(log.users.values[log.user[protocol.splits[0].test]])), protocol.description
 
     assert tested()[0] == "abd"
-    assert "may be recommended again (17% of the interactions are repeats)" in tested()[1]
+    assert "may be recommended again (25% of the training rows are repeats)" in tested()[1]
+    assert planned(events[1:], time_col="time")[0].exclude_seen
     assert tested(seen="exclude")[0] == "bd"
     assert tested(seen="exclude", cold_users="skip")[0] == "b"
     assert "without history are left out" in tested(cold_users="skip")[1]
@@ -208,6 +209,34 @@ def test_popularity_through_each_interface_is_the_popular_rung(method, seen):
     log, protocol, _ = planned(**options)
     fold = TASK.fold(log, protocol.splits[0])
     assert np.array_equal(tried(method, **options)[1].columns["item"], fold.items.named(fold.popular))
+
+
+def test_a_method_may_ask_for_the_segments():
+    def by_region(history, users, k, segments):
+        assert segments.to_dict() == EVENTS.groupby("user")["region"].first().to_dict()
+        return {user: [1] for user in users}
+
+    assert tried(by_region, segment_col="region")[0]["ndcg@10"] > 0
+
+
+def test_sampled_candidates_reach_a_method_that_takes_them_and_bound_its_lists():
+    events = pd.DataFrame({"user": [*"abbba"], "item": [1, 2, 3, 4, 3], "test": [0, 0, 0, 0, 1]})
+    options = Options(**COLUMNS, held_out_col="test")
+    log = TASK.prepare(Source(events, {"candidates": pd.DataFrame({"user": "a", "item": [1, 3, 4]})}), options)
+    fold = TASK.fold(log, TASK.protocol(log, options).splits[0])
+    found = TASK.predict(lambda history, users, k, candidates: {"a": [2, *sorted(candidates["a"])]}, fold, None)
+    assert found.columns["item"][0, :3].tolist() == [3, 4, -1]
+    with pytest.raises(Skip, match="candidates"):
+        TASK.predict(lambda history, users, k: {}, fold, None)
+
+
+def test_frames_serve_as_side_files():
+    vectors = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)))
+    lists = pd.DataFrame({"user": range(120), "item": 1})
+    options = {"time_col": "time", "item_vectors": vectors, "predictions": {"live": lists}}
+    run = harness.compare(EVENTS, **COLUMNS, **options, baselines=["tgh2"])
+    assert run.cells["status"].tolist() == ["ok", "ok"]
+    assert "items_undescribed" not in set(run.checks["code"])
 
 
 def test_another_tasks_method_is_skipped_and_wrong_ids_are_an_error():
