@@ -76,7 +76,10 @@ def agree(scores, theirs):
 
 def main():
     with scratch():
-        for rows in (5_000, 50_000):
+        # The Python timings leave out imports and the start of workers, on both sides.
+        harness.compare(table(1000), "odd", task="anomaly", cache=False)
+        script(table(1000))
+        for rows in (3_000, 30_000):
             frame = table(rows)
             frame.to_csv("t.csv", index=False)
             flags = ["--task", "anomaly", "--target", "odd", "--no-cache", "--no-report", "--json"]

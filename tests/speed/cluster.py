@@ -71,6 +71,9 @@ def agree(scores, theirs):
 
 def main():
     with scratch():
+        # The Python timings leave out imports and the start of workers, on both sides.
+        harness.compare(table(200), "group", clusters=K, cache=False)
+        script(table(200))
         for rows in (5_000, 50_000):
             frame = table(rows)
             frame.to_csv("t.csv", index=False)

@@ -73,7 +73,7 @@ def _filled(row: Row) -> int:
 def _likeliest(rows: Sequence[Row]) -> int:
     """The first row that spans the table, unless it looks like a preamble and a row of plain names follows."""
     counts = sorted(count for count in map(_filled, rows) if count)
-    usual = counts[len(counts) * 3 // 4]
+    usual = counts[(3 * len(counts) - 1) // 4]
     # pandas leaves the names of its index blank.
     spanning = [at for at, row in enumerate(rows) if _filled(row) + (_indexed(row) and usual == len(row)) > usual / 2]
     first = spanning[0]

@@ -26,7 +26,9 @@ def read_workbook(file: BufferedReader, options: ReadOptions) -> Grid:
     try:
         sheet, checks = _sheet(CalamineWorkbook.from_filelike(file), options.sheet)
     except CalamineError as error:
-        raise UsageError(f"it is no readable workbook ({error}). Save it again, without a password.") from None
+        raise UsageError(
+            f"it is no readable workbook ({error}). Save it again, with no password or stray far cells."
+        ) from None
     limits.check_shape(sheet.height, sheet.width)
     rows = sheet.to_python(preserve_errors=True)
     lines = np.arange(len(rows)) + (sheet.start[0] + 1 if rows else 1)
