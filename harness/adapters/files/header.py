@@ -15,6 +15,7 @@ from harness.contract.errors import UsageError
 HEAD_ROWS = 200
 _TALLEST_PREAMBLE = 20
 _VALUE = re.compile(r"[-+(\u2212$€£ ]*\.?\d[\d\s.,:/'TZeE+-]*[)%$€£]?")
+_DATE = re.compile(r"\d+([-/]\d+)+([T ].*)?|\d\d?\.\d\d?\.\d+")
 _NUMBER_APART = re.compile(r"(?<![A-Za-z^])\d")
 
 Row = Sequence[str]
@@ -108,6 +109,11 @@ def _refuse_data_as_names(rows: Sequence[Row], at: int, line: int, word: str) ->
     cells = [rows[at][position] for position in sorted(_value_columns(rows[at + 1 :])) if position < len(rows[at])]
     cells = [cell for cell in cells if cell]
     if not cells or not all(map(is_value, cells)):
+        return
+    # A wide sheet has dates above numbers.
+    if all(map(_DATE.fullmatch, cells)) and not any(
+        _DATE.fullmatch(cell) for row in rows[at + 1 :][:5] for cell in row
+    ):
         return
     steps = {int(b) - int(a) for a, b in pairwise(cells)} if all(c.isdecimal() and len(c) < 9 for c in cells) else {0}
     if cells != ["0"] and (len(steps) != 1 or (min(steps) != 1 and (min(steps) < 1 or len(cells) < 3))):
