@@ -12,6 +12,7 @@ from harness.engine.shipment import Shipment
 # Long enough to hide a round trip to a worker, and short enough that workers still end together.
 _SECONDS_IN_A_BATCH = 0.2
 _LEAST_SECONDS_A_CELL = 0.002
+_NEGLIGIBLE = 0.1
 
 
 class Backlog:
@@ -34,6 +35,11 @@ class Backlog:
 
     def __len__(self) -> int:
         return len(self._batches)
+
+    def busy_slots(self) -> int:
+        """How many workers these cells can keep busy until the longest batch ends, going by their costs."""
+        costs = [sum(cell.cost for cell in batch) for batch in self._batches]
+        return math.ceil(sum(costs) / max(costs) - _NEGLIGIBLE) if max(costs) else len(costs)
 
     def take(self) -> list[Cell]:
         """The next batch, or none. Methods that have proved quick on a dataset go out many splits at a time."""

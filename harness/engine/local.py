@@ -36,7 +36,9 @@ class LocalWorkers(Workers):
 
     def run(self, cells: Sequence[Cell], shipments: Sequence[Shipment]) -> Generator[Ended, None, None]:
         backlog = Backlog(cells, shipments, self.jobs)
-        count = min(self.jobs, len(backlog))
+        # Cores that would idle go to the others as threads. Only baselines know their costs.
+        known = all(shipments[cell.dataset].methods[cell.method].native for cell in cells)
+        count = min(self.jobs, backlog.busy_slots() if known else len(backlog))
         self._take_slots(count, self.jobs // count)
         files = {dataset: shipments[dataset].file() for dataset in {cell.dataset for cell in cells}}
         modules = list(dict.fromkeys(module for dataset in files for module in shipments[dataset].modules))

@@ -38,6 +38,14 @@ def test_methods_that_prove_quick_go_many_splits_at_a_time():
     assert drained(backlog(5), seconds=0.01) == [(1, 2), (1, 8), (0, 2), (0, 8), (1, 1), (1, 4), (0, 1), (0, 4)]
 
 
+def test_a_cell_that_dwarfs_the_rest_keeps_one_worker_busy():
+    def busy(*costs):
+        cells = [Cell(0, 0, method, None, cost, False) for method, cost in enumerate(costs)]
+        return Backlog(cells, [SimpleNamespace(size=1)], slots=8).busy_slots()
+
+    assert [busy(0.01, 1), busy(0.3, 1), busy(1, 1, 1), busy(0, 0)] == [1, 2, 3, 2]
+
+
 def test_a_worker_that_grows_by_400_mb_keeps_its_dataset():
     """loky checks for leaks once a second, and by default replaces such a worker."""
     Path("grows.py").write_text(
