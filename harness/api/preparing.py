@@ -88,7 +88,7 @@ def prepare(request: Request, users: Mapping[str, Packed], environment: Environm
         credit=card.credit,
         synthetic=card.synthetic,
         digest=digest(source.table, source.extras),
-        truth_digest=digest([truth.columns for truth in truths]),
+        truth_digest=_truth_digest(truths),
         options=_recorded(options),
         roles=description.roles,
         facts=description.facts,
@@ -146,6 +146,12 @@ def _primary(metrics: Sequence[Metric], wanted: str | None) -> str:
     if wanted is not None and wanted not in names:
         raise unknown("metric", wanted, names)
     return wanted or names[0]
+
+
+def _truth_digest(truths: Sequence[Truth]) -> str:
+    """In single precision: the last bits of computed weights and scales differ between processors."""
+    columns = [column for truth in truths for column in truth.columns.values()]
+    return digest([column.astype(np.float32) if column.dtype.kind == "f" else column for column in columns])
 
 
 def _effective_units(truths: Sequence[Truth]) -> int:
