@@ -165,7 +165,9 @@ def _in_order(user: Ints, item: Ints, mixed: NDArray[Any], columns: dict[str, ND
     rungs would learn as if it were behaviour.
     """
     if "time" in columns:
-        step = pd.factorize(columns["time"], sort=True)[0]
+        time = columns["time"]
+        # Integers sort several times as fast as dates.
+        step = np.unique(time.view(np.int64) if time.dtype.kind == "M" else time, return_inverse=True)[1]
     else:
         step = np.arange(len(user)) if options.how == "last_item" else np.zeros(len(user), np.int64)
     moment = (user * 2 + columns.get("held_out", False)) * (step.max() + 1) + step
