@@ -5,6 +5,7 @@ Then ten copies of it, and the whole ladder on a log of MovieLens 10M's size. Th
 """
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -17,9 +18,14 @@ import harness
 from harness.adapters import load_source
 from harness.adapters.interactions import shop
 from harness.catalog.loading import card
+from harness.contract.data import Source
+from harness.contract.task import Context
+from harness.scoring.scores import score
+from harness.tasks.recommend.task import TASK
 
 PEERS = ROOT / ".venv-peers-recommend"
-# The peers' ItemKNN has no shrinkage. They keep each item's best 100 successors, and we its best 100 predecessors.
+# The peers' ItemKNN has no shrinkage. implicit keeps 100 neighbours of each item in a history, and we of each
+# item that is scored, so the scores are close and not equal.
 SETTINGS = {"user_col": "user", "item_col": "item", "held_out_col": "held_out", "item_knn": {"shrink": 0}}
 SUITE = """baselines = ["popular", "item_knn"]
 [[datasets]]
@@ -28,7 +34,7 @@ adapter = "files"
 source.path = "log.csv"
 options = { user_col = "user", item_col = "item", held_out_col = "held_out", item_knn = { shrink = 0 } }
 """
-LENSKIT_SAMPLE = 10
+LENSKIT_SAMPLE = 50
 
 
 def install_peers():
@@ -47,6 +53,17 @@ def peer(library, *arguments):
     return whole, replace(whole, seconds=found.pop("seconds")), found
 
 
+def fit_and_score(log):
+    """The peers' job and no more: without workers, intervals, figures or a stored run."""
+    options = TASK.options(**SETTINGS)
+    data = TASK.prepare(Source(log), options)
+    (split,) = TASK.protocol(data, options).splits
+    fold, truth = TASK.fold(data, split), TASK.truth(data, split, options)
+    rungs = [rung for rung in TASK.ladder(data, options).rungs if rung.name in ("popular", "item_knn")]
+    lists = {rung.name: rung.predict(fold, Context(0, os.cpu_count())).columns for rung in rungs}
+    return {name: score(TASK, TASK.metrics(options, truth), truth, own)[0].value for name, own in lists.items()}
+
+
 def race(title, log, again):
     log.to_csv("log.csv", index=False)
     Path("suite.toml").write_text(SUITE)
@@ -57,9 +74,12 @@ def race(title, log, again):
     for case in ("Python", "Python again")[: 1 + again]:
         call = timed(lambda: harness.compare(log, baselines=["popular", "item_knn"], cache=False, **SETTINGS))
         report(f"{title}, {case}, beside implicit", call, work, target=2)
+    bare = timed(lambda: fit_and_score(log))
+    report(f"{title}, fit and score alone, beside implicit", bare, work, target=2)
+    assert bare.result == ours
     print(f"  nDCG@10: ours {ours}, implicit {theirs}")
     assert abs(ours["popular"] - theirs["popular"]) < 0.0002
-    assert abs(ours["item_knn"] / theirs["item_knn"] - 1) < 0.15
+    assert abs(ours["item_knn"] / theirs["item_knn"] - 1) < 0.03
     return call
 
 

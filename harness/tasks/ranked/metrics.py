@@ -3,6 +3,8 @@
 A missing or short list scores as misses. Every row has at least one relevant item, so no value is undefined.
 """
 
+import threading
+import weakref
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -19,6 +21,8 @@ from harness.tasks.ranked.lists import entries
 
 WHOLE = 2**31
 """The cut-off of a metric that has none."""
+
+_latest = threading.local()
 
 
 def relevance(rows: Ints, items: NDArray[Any], gains: NDArray[Any], catalogue: int) -> dict[str, NDArray[Any]]:
@@ -124,4 +128,17 @@ def parsed(metric: str) -> tuple[str, int]:
 
 
 def _mean(name: str, k: int, truth: Truth, hits: Hits, weights: Floats) -> Floats:
-    return weights @ hits.values(name, k) / (weights @ np.ones(weights.shape[1]))
+    values = hits.values(name, k)
+    scoring = np.flatnonzero(values)
+    # In a large catalogue nearly every row scores 0.
+    sums = values[scoring] @ weights.T[scoring] if 5 * len(scoring) < len(values) else weights @ values
+    means: Floats = sums / _totals(weights)
+    return means
+
+
+def _totals(weights: Floats) -> Floats:
+    """Each draw's total weight. A thread hands the same weights to every metric of every method in turn."""
+    if not hasattr(_latest, "weights") or _latest.weights() is not weights:
+        _latest.weights, _latest.totals = weakref.ref(weights), weights @ np.ones(weights.shape[1])
+    totals: Floats = _latest.totals
+    return totals

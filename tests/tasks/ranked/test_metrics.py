@@ -64,5 +64,12 @@ def test_a_weight_counts_as_copies_of_its_row():
     assert value(mean_metric("ndcg", 5), grades, lists, [2.0, 1.0, 0.0]) == pytest.approx(copies)
 
 
+def test_a_mean_over_mostly_missed_rows_follows_each_new_set_of_weights():
+    truth, hits = scored([{"d1": 1}] * 10, [["d1"]] + [[]] * 9)
+    for first in (1.0, 3.0):
+        weights = np.array([[first] + [1.0] * 9, [0.0] + [1.0] * 9])
+        assert mean_metric("recall", 1).compute(truth, hits, weights).tolist() == [first / (first + 9), 0]
+
+
 def test_coverage_counts_distinct_items_in_the_first_k_and_no_padding():
     assert value(coverage_metric(2), [{"d1": 1}] * 3, [["d1", "d2", "d3"], ["d2", "d4"], []]) == 3 / 12
