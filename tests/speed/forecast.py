@@ -11,6 +11,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import loky
 import numpy as np
 import pandas as pd
 from common import HARNESS, report, scratch, timed, timed_command
@@ -33,8 +34,8 @@ def monthly(count, length=60):
     return pd.DataFrame({"unique_id": names, "ds": months, "y": values.ravel()})
 
 
-def ours(table, names, horizon):
-    run = harness.compare(table, **COLUMNS, horizon=horizon, season=12, splits=1, baselines=names, cache=False)
+def ours(table, names, horizon, windows=1):
+    run = harness.compare(table, **COLUMNS, horizon=horizon, season=12, splits=windows, baselines=names, cache=False)
     assert len(run.lifts)
     return run
 
@@ -44,16 +45,17 @@ def agree(scores, theirs):
     np.testing.assert_allclose(mase[list(theirs)], list(theirs.values()), rtol=1e-4)
 
 
-def race(case, table, names, target=None, horizon=6, freq="MS", jobs=(1, 2)):
+def race(case, table, names, target=None, horizon=6, freq="MS", windows=1, jobs=(1, 2)):
     """Returns the peer's better number of processes."""
-    own = timed(lambda: ours(table, names, horizon))
-    peers = {n: timed(partial(cross_validate, table, names, 12, horizon, 1, n, freq)) for n in jobs}
+    own = timed(lambda: ours(table, names, horizon, windows))
+    peers = {n: timed(partial(cross_validate, table, names, 12, horizon, windows, n, freq)) for n in jobs}
     best = min(peers, key=lambda n: peers[n].seconds)
     agree(own.result.scores, peers[best].result)
-    report(f"forecast, {case}, Python", own, peers[best], target)
+    report(f"forecast, {case}, {windows} window{'s' * (windows > 1)}, Python", own, peers[best], target)
     if "theta" in names:
-        slowest = own.result.cells["seconds"].max()
-        print(f"  time outside the longest fit: {1 - slowest / own.seconds:.0%} (target on 50,000 series: under 15%)")
+        fits = own.result.cells["seconds"]
+        fitting = max(fits.max(), fits.sum() / min(loky.cpu_count(), len(fits)))
+        print(f"  time outside the fits: {1 - fitting / own.seconds:.0%} (target on 50,000 series: under 15%)")
     return best
 
 
@@ -78,8 +80,9 @@ def main(cases):
             race(f"{size} series, five naive models", table, NAIVE, target)
             race_commands(f"{size} series, five naive models", table)
     if "theta" in cases:
+        # A cell has one core, so with a single window Theta leaves the other idle.
         best = race("5,000 series, with SES and Theta", usual, ALL)
-        race("50,000 series, with SES and Theta", large, ALL, 1.5, jobs=[best])
+        race("50,000 series, with SES and Theta", large, ALL, 1.5, windows=2, jobs=[best])
     if "m3" in cases:
         m3 = competition("M3", "monthly").table.set_axis(["unique_id", "ds", "y"], axis="columns")
         race("M3 monthly, with SES and Theta", m3, ALL, horizon=18, freq=1)

@@ -25,7 +25,7 @@ def cross_validate(table, names, season, horizon, windows, jobs, freq):
     forecasts = driver.cross_validation(df=table, h=horizon, step_size=horizon, n_windows=windows)
     scaled = [partial(loss, seasonality=season) for loss in (losses.mase, losses.rmsse)]
     metrics = [*scaled, losses.smape, losses.mape, losses.mae, losses.mse, losses.rmse, losses.wape]
-    scores = evaluate(forecasts, metrics, train_df=table, agg_fn="mean")
+    scores = evaluate(forecasts, metrics, train_df=table)
     return scores[scores["metric"] == "mase"][names].mean().to_dict()
 
 

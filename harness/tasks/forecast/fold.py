@@ -43,7 +43,7 @@ class Histories:
         lags = np.where(seasonal & (self.lengths >= self.seasons), self.seasons, 1)
         distinct, which = np.unique(lags, return_inverse=True)
         offsets = np.arange(horizon) % distinct[:, None] - distinct[:, None]
-        return self.values[self.ends[:, None] + offsets[which]]
+        return np.asarray(self.values[self.ends[:, None] + offsets[which]])
 
     def select(self, rows: Any) -> "Histories":
         return Histories(self.values, self.starts[rows], self.ends[rows], self.seasons[rows])

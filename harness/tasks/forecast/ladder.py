@@ -19,6 +19,7 @@ _LINEAR: dict[linear.Kind, str] = {
     "nlinear": "the linear map on differences from the last value",
     "dlinear": "linear maps on a moving-average trend and on the remainder",
 }
+_LONGEST_FOR_THETA = 1000
 _FEWEST_WINDOWS, _WINDOWS_AN_INPUT = 200, 5
 
 
@@ -54,9 +55,10 @@ def built_in(options: Options) -> list[Baseline[Fold]]:
     def plain(name: str, model: str, description: str, shortest: int = 1) -> Baseline[Fold]:
         return Baseline(name, partial(local.plain, model=model, shortest=shortest), description, cost=0.1)
 
+    theta = partial(local.theta, longest=None if options.m4_definitions else _LONGEST_FOR_THETA)
     smoothing = [
         plain("ses", "SimpleExponentialSmoothingOptimized", "statsforecast's simple exponential smoothing", 2),
-        Baseline("theta", local.theta, "statsforecast's standard Theta model, seasonally adjusted", cost=3),
+        Baseline("theta", theta, "statsforecast's standard Theta model, seasonally adjusted", cost=3),
     ]
     if options.m4_definitions:
         smoothing = [
@@ -96,5 +98,6 @@ def _suits_linear_maps(data: SeriesSet, options: Options) -> bool:
     lengths = first_history(data, options)
     lookback = linear.usual_lookback(lengths, data.seasons, data.horizon)
     windows = int(np.maximum(lengths - lookback - data.horizon + 1, 0).sum())
-    enough = windows >= max(_FEWEST_WINDOWS, _WINDOWS_AN_INPUT * lookback)
+    enough = windows >= max(_LONGEST_FOR_THETA = 1000
+_FEWEST_WINDOWS, _WINDOWS_AN_INPUT * lookback)
     return data.end_together and enough and lookback >= min(int(data.seasons.max()), data.horizon)

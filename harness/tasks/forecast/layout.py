@@ -139,6 +139,11 @@ def _placed(
     checks = []
     if lost := np.count_nonzero(valued & ~keyed):
         checks.append(Check("missing_key", f"{lost:,} values have no time or no series, and are left out."))
+    if blank := np.count_nonzero(keyed & ~valued):
+        message = (
+            f"{blank:,} values are empty or infinite. Inside a series they are gaps; at either end they shorten it."
+        )
+        checks.append(Check("missing_target", message))
     kept = keyed & valued
     if not kept.any():
         raise UsageError("There is nothing to forecast: no row has a time and a value.")

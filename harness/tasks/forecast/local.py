@@ -29,7 +29,7 @@ def with_fallback(fold: Fold, forecast: Floats, summary: str = "") -> Prediction
     failed = ~np.isfinite(forecast).all(axis=1)
     if count := int(failed.sum()):
         forecast[failed] = fold.histories.select(failed).repeated(fold.horizon, seasonal=False)
-        summary = f"{summary} {count:,} of {len(failed):,} histories do not suit it, and took the naive forecast."
+        summary = f"{summary} {count:,} of {len(forecast):,} histories do not suit it, and took the naive forecast."
     return Prediction({"forecast": forecast}, {"fallbacks": count} | ({"summary": summary.strip()} if summary else {}))
 
 
@@ -64,17 +64,24 @@ def naive2(fold: Fold, context: Context) -> Prediction:
     return with_fallback(fold, seasonal.naive2(fold.histories, fold.horizon))
 
 
-def theta(fold: Fold, context: Context) -> Prediction:
-    """Equal to `Theta(season_length)`, whose test and adjustment are done here for all series at once."""
-    model = _library("Theta")
+def theta(fold: Fold, context: Context, longest: int | None) -> Prediction:
+    """Equal to `Theta(season_length)`, whose test and adjustment are done here for all series at once.
+
+    Its fit takes time in the square of the length, so it reads only the `longest` latest adjusted values.
+    """
+    from statsforecast.theta import auto_theta, forecast_theta
 
     def forecast(values: Floats) -> Floats:
         if values.shape[1] < _SHORTEST_FOR_THETA:
             return np.full((len(values), 1), np.nan)
-        return np.array([model.forecast(row, fold.horizon)["mean"] for row in values])
+        # `nmse` only sets how many steps of a diagnostic are worked out at each trial.
+        fits = (auto_theta(row[-(longest or 0) :], m=1, model="STM", nmse=1) for row in values)
+        return np.array([forecast_theta(fit, fold.horizon)["mean"] for fit in fits])
 
+    adjusted = seasonal.adjusted_forecast(fold.histories, fold.horizon, seasonal.STATSFORECAST, forecast)
+    cut = np.count_nonzero(fold.histories.lengths > longest) if longest else 0
     return with_fallback(
-        fold, seasonal.adjusted_forecast(fold.histories, fold.horizon, seasonal.STATSFORECAST, forecast)
+        fold, adjusted, f"Fitted on the last {longest} periods of {cut:,} longer histories." * bool(cut)
     )
 
 

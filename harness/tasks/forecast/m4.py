@@ -50,4 +50,5 @@ def _classic_theta(values: Floats, horizon: int) -> Floats:
     time = np.arange(length + horizon) - (length - 1) / 2
     slopes = values @ time[:length] / (time[:length] @ time[:length] or 1)
     line = values.mean(axis=1, keepdims=True) + np.outer(slopes, time)
-    return np.maximum((line[:, length:] + _smoothed(2 * values - line[:, :length])) / 2, 0)
+    forecast: Floats = (line[:, length:] + _smoothed(2 * values - line[:, :length])) / 2
+    return np.maximum(forecast, 0)

@@ -77,4 +77,5 @@ def _phase_means(detrended: Floats, season: int) -> Floats:
     rows, length = detrended.shape
     padded = np.pad(detrended, ((0, 0), (0, -length % season)))
     totals = padded.reshape(rows, padded.shape[1] // season, season).sum(axis=1)
-    return np.roll(totals / np.bincount(np.arange(length) % season), season // 2, axis=1)
+    means: Floats = totals / np.bincount(np.arange(length) % season)
+    return np.roll(means, season // 2, axis=1)

@@ -60,7 +60,8 @@ def first_history(data: SeriesSet, options: Options) -> Ints:
     """How many periods of each series lie before every origin. The ladder is chosen from these alone."""
     if options.borders:
         return np.minimum(options.borders[0], data.lengths)
-    return np.maximum(_origins(data, options, window_count(data, options) - 1) - data.bounds[:-1], 0)
+    origins = _origins(data, options, window_count(data, options) - 1)
+    return np.asarray(np.maximum(origins - data.bounds[:-1], 0))
 
 
 def intermittent_share(data: SeriesSet, options: Options) -> float:

@@ -34,6 +34,13 @@ def test_rolling_forecasts_equal_statsforecasts_cross_validation():
         assert_allclose(ours.ravel(), theirs[model.alias], rtol=1e-6, err_msg=name)
 
 
+def test_theta_reads_the_end_of_a_long_history_and_says_so():
+    values = seasonal(1, 1203)["s00"]
+    prediction = Case(long({"a": values}, "D"), horizon=3, season=1).prediction("theta")
+    assert_allclose(prediction.columns["forecast"][0], models.Theta().forecast(values[200:1200], 3)["mean"])
+    assert "last 1000 periods" in prediction.details["summary"]
+
+
 @pytest.mark.parametrize("season", [7, 12])
 def test_naive2_follows_the_classical_decomposition(season):
     time = np.arange(75)

@@ -98,6 +98,14 @@ def test_rows_are_grouped_into_a_named_period():
     assert_array_equal(Case(table, horizon=2, freq="W", repeats="sum").data.values, np.full(10, 7))
 
 
+def test_values_and_keys_that_are_missing_are_counted():
+    table = long({"a": [np.nan, 1, 2, 3, 4, 5, np.inf], "b": [np.nan] * 3, None: [1, 2]})
+    case = Case(table, horizon=1)
+    assert_array_equal(case.data.values, [1, 2, 3, 4, 5])
+    counts = {code: message.split()[0] for code, message in case.checks.items()}
+    assert counts == {"missing_key": "2", "missing_target": "5", "empty_series": "1"}
+
+
 def test_short_and_unequal_series_are_counted():
     series = seasonal(10, 36) | {"new": np.arange(8.0), "newest": np.ones(3)}
     case = Case(long(series), horizon=3, splits=3)
