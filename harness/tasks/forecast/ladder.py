@@ -98,6 +98,5 @@ def _suits_linear_maps(data: SeriesSet, options: Options) -> bool:
     lengths = first_history(data, options)
     lookback = linear.usual_lookback(lengths, data.seasons, data.horizon)
     windows = int(np.maximum(lengths - lookback - data.horizon + 1, 0).sum())
-    enough = windows >= max(_LONGEST_FOR_THETA = 1000
-_FEWEST_WINDOWS, _WINDOWS_AN_INPUT * lookback)
+    enough = windows >= max(_FEWEST_WINDOWS, _WINDOWS_AN_INPUT * lookback)
     return data.end_together and enough and lookback >= min(int(data.seasons.max()), data.horizon)

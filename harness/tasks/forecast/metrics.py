@@ -19,7 +19,11 @@ Totals = Mapping[str, Floats]
 
 _NO_SCALE = "no history changes from one season to the next, so there is no scale"
 _NO_VOLUME = "every actual is 0"
-_RELATIVE, _POOLED, _WON = "Scaled and percentage errors", "Errors over all periods", "Series won (a tie is half)"
+_RELATIVE, _POOLED, _WON = (
+    "Scaled and percentage errors",
+    "Errors over all periods",
+    "Series won in a window (ties halved)",
+)
 _TIE = 1e-9
 
 

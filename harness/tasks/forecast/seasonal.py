@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import fft
 
 from harness.contract.data import Floats
 from harness.tasks.forecast.fold import Histories
@@ -49,9 +50,11 @@ def naive2(histories: Histories, horizon: int) -> Floats:
 def _is_seasonal(values: Floats, season: int, critical_value: float) -> NDArray[np.bool_]:
     length = values.shape[1]
     centred = values - values.mean(axis=1, keepdims=True)
-    lagged = [np.einsum("ij,ij->i", centred[:, lag:], centred[:, : length - lag]) for lag in range(season + 1)]
+    size = fft.next_fast_len(length + season, real=True)
+    spectrum = fft.rfft(centred, size)
+    lagged = fft.irfft(spectrum * spectrum.conj(), size)[:, : season + 1].T
     with np.errstate(all="ignore"):
-        correlations = np.array(lagged[1:]) / lagged[0]
+        correlations = lagged[1:] / lagged[0]
     limit = critical_value * np.sqrt((1 + 2 * (correlations[:-1] ** 2).sum(axis=0)) / length)
     return np.asarray(np.abs(correlations[-1]) > limit)
 

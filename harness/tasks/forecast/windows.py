@@ -89,7 +89,9 @@ def resamples_windows(data: SeriesSet, options: Options) -> bool:
 def units(data: SeriesSet, split: Split, options: Options) -> Ints:
     series = data.series_at(split.test)
     if split.validation is not None:
-        return (split.test - split.validation) // data.horizon
+        window = split.test - split.validation
+        count = int(window.max()) + 1
+        return window * max(1, count // data.horizon) // count
     if not resamples_windows(data, options):
         return series
     back = (data.bounds[1:] - data.horizons - split.test[0])[series[0]] // (options.step or data.horizons[series[0]])
@@ -121,6 +123,6 @@ def _sliding(data: SeriesSet, borders: tuple[int, int, int]) -> Protocol:
     text = (
         f"The first {training:,} periods train and the next {validation - training:,} validate. Each of "
         f"{len(offsets):,} windows in the {test - validation:,} that follow is forecast from the values before it. "
-        "Intervals resample blocks of time one horizon long."
+        "Intervals resample blocks of time at least a horizon long."
     )
     return Protocol([Split(starts[kept] + training, origins[kept], starts[kept] + validation)], "rolling", text)

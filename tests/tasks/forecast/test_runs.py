@@ -6,6 +6,7 @@ from forecasting import COLUMNS, long, seasonal
 from scipy import stats
 
 import harness
+from harness.catalog.loading import CATALOG
 
 
 def test_the_command_line_scores_a_users_function(cli):
@@ -50,6 +51,9 @@ def test_one_series_gets_its_interval_from_the_windows():
     ],
 )
 def test_published_values_reproduce(suite, only, reproduced):
-    verdicts = harness.bench(suite, only=only, jobs=1).published["verdict"].value_counts()
+    # statsforecast's Theta takes most of these suites' time, and has no published value.
+    text = (CATALOG / "suites" / f"{suite}.toml").read_text()
+    Path("quick.toml").write_text(text.replace(', "theta_statsforecast"' if suite == "m4" else ', "theta"', ""))
+    verdicts = harness.bench("quick.toml", only=only, jobs=1).published["verdict"].value_counts()
     assert verdicts["reproduced"] == reproduced
     assert "differs" not in verdicts

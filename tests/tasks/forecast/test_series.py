@@ -100,7 +100,7 @@ def test_rows_are_grouped_into_a_named_period():
 
 def test_values_and_keys_that_are_missing_are_counted():
     table = long({"a": [np.nan, 1, 2, 3, 4, 5, np.inf], "b": [np.nan] * 3, None: [1, 2]})
-    case = Case(table, horizon=1)
+    case = Case(table, horizon=1, season=1)
     assert_array_equal(case.data.values, [1, 2, 3, 4, 5])
     counts = {code: message.split()[0] for code, message in case.checks.items()}
     assert counts == {"missing_key": "2", "missing_target": "5", "empty_series": "1"}
@@ -113,6 +113,14 @@ def test_short_and_unequal_series_are_counted():
     assert case.checks["short_series"].startswith("2 of 12 series")
     assert case.checks["short_history"].startswith("2 of 32")
     assert case.checks["unequal_ends"].startswith("2 of 12")
+
+
+def test_windows_that_overlap_are_resampled_together():
+    table = long(seasonal(2, 100))
+    rolling = Case(table, horizon=6, step=3, splits=6)
+    assert [set(rolling.truth(split).units) for split in range(6)] == [{2}, {2}, {1}, {1}, {0}, {0}]
+    sliding = Case(table, horizon=10, borders=(50, 60, 100)).truth().units
+    assert_array_equal(sliding, np.repeat([0, 1, 2], [22, 20, 20]))
 
 
 TABLE = long(seasonal(2, 24))
