@@ -71,7 +71,7 @@ def peers_python():
     subprocess.run([uv, "venv", "-q", "--allow-existing", "--python", sys.executable, PEERS], check=True)
     wanted = ["skore", "lazypredict", "psutil", f"scikit-learn=={version('scikit-learn')}"]
     subprocess.run([uv, "pip", "install", "-q", "--python", python, *wanted], check=True)
-    subprocess.run([uv, "pip", "tree", "-q", "--python", python, "--depth", "0"], check=True)
+    subprocess.run([uv, "pip", "tree", "--python", python, "--depth", "0"], check=True)
     return python
 
 
