@@ -11,6 +11,11 @@ from harness.contract.metric import MetricInfo
 from harness.store.manifest import DatasetRecord
 
 LEVEL = 0.95
+_MARGIN = 1.05
+_REPEATED_MARGIN = 1.15
+# Two methods that happen to agree on every test row may still differ, so a metric that moves in steps gets the
+# variance of some that were not seen. For rows, that is one disagreement each way.
+_UNSEEN_STEPS = {"rows": 2.0, "events": 1.0, "ranks": 0.25}
 
 
 class Uncertainty(NamedTuple):
@@ -59,6 +64,39 @@ def from_draws(differences: Floats, effective_units: int) -> Uncertainty:
     return Uncertainty(float(np.sqrt(variance)), effective_units - 1)
 
 
+class Tested(NamedTuple):
+    """What a dataset's splits test between them. A row or an event that several test counts once."""
+
+    scheme: str
+    splits: int
+    rows: float
+    events: float
+
+    @classmethod
+    def of(cls, dataset: DatasetRecord) -> "Tested":
+        first, count = dataset.splits[0], len(dataset.splits)
+        size, total = first.train + first.test, sum(split.test for split in dataset.splits)
+        distinct = {"kfold": min(size, total), "repeated": size * (1 - (first.train / size) ** count)}
+        rows = distinct.get(dataset.scheme, total)
+        return cls(dataset.scheme, count, rows, dataset.effective_units * rows / total)
+
+
 def widened(spread: Uncertainty, dataset: DatasetRecord, metric: MetricInfo) -> Uncertainty:
-    """Allowances for the cases in which the textbook intervals fell short in tests/simulations/coverage.py."""
-    return spread
+    return with_allowances(spread, Tested.of(dataset), metric.steps)
+
+
+def with_allowances(spread: Uncertainty, tested: Tested, steps: str | None) -> Uncertainty:
+    """Wider where the textbook intervals fell short in tests/simulations/coverage.py."""
+    variance, freedom = spread.standard_error**2, spread.degrees_of_freedom
+    if steps:
+        if steps != "rows" and tested.scheme == "rolling":
+            # Each period is scored on its own events, which costs a degree of freedom for each, not one in all.
+            left = max(freedom + 1 - tested.splits, 1)
+            variance, freedom = variance * freedom / left, left
+        variance += _UNSEEN_STEPS[steps] / max(tested.rows if steps == "rows" else tested.events, 1) ** 2
+    margin = _MARGIN
+    if tested.scheme == "repeated" and tested.splits > 1:
+        margin = _REPEATED_MARGIN
+    elif tested.scheme == "kfold" and not steps:
+        margin = 1.0
+    return Uncertainty(margin * float(np.sqrt(variance)), freedom)

@@ -34,6 +34,11 @@ def gains(results: Results, dataset: DatasetRecord, method: str, over: str, metr
 
 
 def uncertainty(results: Results, dataset: DatasetRecord, method: str, over: str, metric: str) -> intervals.Uncertainty:
+    spread = _textbook(results, dataset, method, over, metric)
+    return spread if method == over else intervals.widened(spread, dataset, dataset.metric(metric))
+
+
+def _textbook(results: Results, dataset: DatasetRecord, method: str, over: str, metric: str) -> intervals.Uncertainty:
     if not intervals.uses_corrected_t(dataset):
         return _resampled(results, dataset, method, over, metric)
     ratio = sum(split.test for split in dataset.splits) / sum(split.train for split in dataset.splits)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -24,6 +24,9 @@ class MetricInfo(Strict):
     """False for counts and descriptions, which have no better side and need no bootstrap."""
     percent: bool = False
     """A fraction that people read as a percentage."""
+    steps: Literal["rows", "events", "ranks"] | None = None
+    """For a metric that moves in steps: by one test row, by one effective unit, or by such a unit's rank. Its
+    intervals allow for steps that the test data happen not to show."""
     stratified: bool = False
     """Stratified splits all share part of its noise, such as a trial's average effect, so their spread misses it.
     Over such splits its lifts also get the bootstrap, and the wider of the two intervals."""

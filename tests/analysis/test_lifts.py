@@ -18,7 +18,10 @@ def test_repeated_splits_get_nadeau_and_bengios_interval():
     run = harness.compare(table(), "y", test_frac=0.2, **QUICK | {"splits": 6})
     scores = run.scores.query("metric == 'roc_auc'").pivot(index="split", columns="method", values="value")
     gains = scores["linear"] - scores["majority"]
-    expected = stats.t.interval(0.95, 5, gains.mean(), np.sqrt((1 / 6 + 40 / 160) * gains.var()))
+    # The allowances of docs/statistics.md, with the positives that six splits are expected to test between them.
+    events = run.results.manifest.datasets[0].effective_units * 200 * (1 - 0.8**6) / 240
+    spread = 1.15 * np.sqrt((1 / 6 + 40 / 160) * gains.var() + 0.25 / events**2)
+    expected = stats.t.interval(0.95, 5, gains.mean(), spread)
     found = lift_of(run, "linear", "majority")
     assert (found.low, found.high) == pytest.approx(expected)
     assert (found.verdict, lift_of(run, "majority", "linear").verdict) == ("better", "worse")

@@ -8,11 +8,14 @@ interchangeable halves of the columns, and so are equally good; `both` has all t
 there are 100 bootstrap draws where the harness takes 1,000, and 20 replicates share their labels and splits.
 """
 
+import sys
 from itertools import product
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from scipy.special import expit, ndtr, ndtri
+from threadpoolctl import threadpool_limits
 
 from harness.analysis import intervals
 from harness.contract.data import Truth
@@ -176,6 +179,8 @@ def batch(problem, scheme, rows, rng):
     tested = np.unique(np.concatenate([split.test for split in splits]))
     informative = len(np.unique(units[tested if strata is None else tested[strata[tested] == 1]]))
     folds = folds_for(units, strata) if scheme.endswith("k-fold") else None
+    name = scheme.removeprefix("grouped ").replace("-", "")
+    counts = intervals.Tested(name, len(splits), len(tested), informative)
     ratio = sum(len(split.test) for split in splits) / sum(len(split.train) for split in splits)
     for (method, over), (position, metric) in product(PAIRS, enumerate(metrics)):
         gains = (np.array(found[method]) - np.array(found[over]))[:, :, position]
@@ -189,13 +194,55 @@ def batch(problem, scheme, rows, rng):
                 means = gains[counted, replicate].sum(axis=0) / counted.sum()
                 estimate, spread = means[0], intervals.from_draws(means[1:], informative)
                 lift = (true[method] - true[over])[counted, position, replicate].sum() / counted.sum()
-            yield (
-                metric.info.name,
-                f"{method}-{over}",
-                estimate,
-                spread.half_width,
-                lift,
-                *spread,
-                informative,
-                len(tested),
-            )
+            half_width = intervals.with_allowances(spread, counts, metric.info.steps).half_width
+            yield metric.info.name, f"{method}-{over}", estimate, half_width, lift
+
+
+def rates(lifts):
+    """For each metric: the worst coverage of the three lifts, and the share of false verdicts on the equal pair."""
+    # The corrected t interval is about the method, whose true lift is the mean estimate over replicates.
+    equal = lifts["pair"] == "first-second"
+    expected = lifts.groupby(["metric", "pair"])["estimate"].transform("mean").mask(equal, 0)
+    lifts = lifts.assign(
+        covered=(lifts["estimate"] - lifts["true"].fillna(expected)).abs() <= lifts["half_width"] + 1e-12,
+        false=(lifts["estimate"].abs() > lifts["half_width"] + 1e-12).astype(float).where(equal),
+    )
+    given = lifts.dropna(subset=["estimate", "half_width"])
+    return pd.DataFrame(
+        {
+            "coverage": given.groupby(["metric", "pair"])["covered"].mean().groupby("metric").min(),
+            "false verdicts": given.groupby("metric")["false"].mean(),
+            "no interval": 1 - given.groupby("metric").size() / lifts.groupby("metric").size(),
+        }
+    )
+
+
+def show(by_setting):
+    table = 100 * pd.concat(by_setting, names=["scheme", "rows", "signal", "metric"])
+    worst = {"coverage": "min", "false verdicts": "max", "no interval": "max"}
+    print(table.round(1).to_string())
+    for levels in (["scheme", "rows"], "signal", "metric"):
+        print(table.groupby(levels, sort=False).agg(worst).round(1).to_string())
+    short = table[(table["coverage"] < 93) | (table["false verdicts"] > 6)]
+    print(f"{len(short)} of {len(table)} fall short" + f":\n{short.round(1)}" * (len(short) > 0))
+    return short.empty
+
+
+def simulate(seed, scheme, rows, signal, replicates):
+    rng, lifts = np.random.default_rng(seed), []
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        for _ in range(replicates // BATCH):
+            lifts += batch(PROBLEMS[signal], scheme, rows, rng)
+    return rates(pd.DataFrame(lifts, columns=["metric", "pair", "estimate", "half_width", "true"]))
+
+
+SETTINGS = [
+    (scheme, rows, signal)
+    for scheme, rows, signal in product(SCHEMES, (300, 5000), PROBLEMS)
+    if PROBLEMS[signal].task == "classify" or scheme in SCHEMES[:3]
+]
+
+if __name__ == "__main__":
+    replicates = int(sys.argv[1]) if sys.argv[1:] else 2000
+    found = Parallel(-1)(delayed(simulate)(seed, *setting, replicates) for seed, setting in enumerate(SETTINGS))
+    sys.exit(not show(dict(zip(SETTINGS, found, strict=True))))

@@ -73,8 +73,12 @@ def probability_metrics(binary: bool) -> list[Metric]:
     info = partial(MetricInfo, group="Probability metrics", floor="prior")
     ranked, macro = ("score", "") if binary else ("probability", "macro ")
     areas = [
-        Metric(info(name="roc_auc", label=f"{macro}ROC AUC"), partial(_area, which=0), ranked, _ONE_CLASS),
-        Metric(info(name="pr_auc", label=f"{macro}PR AUC"), partial(_area, which=1), ranked, _NO_POSITIVE),
+        Metric(
+            info(name="roc_auc", label=f"{macro}ROC AUC", steps="ranks"), partial(_area, which=0), ranked, _ONE_CLASS
+        ),
+        Metric(
+            info(name="pr_auc", label=f"{macro}PR AUC", steps="events"), partial(_area, which=1), ranked, _NO_POSITIVE
+        ),
     ]
     losses = [
         Metric(info(name=name, label=label, higher_is_better=False), partial(_loss, which=which), "probability")
@@ -86,7 +90,7 @@ def probability_metrics(binary: bool) -> list[Metric]:
 def _at(threshold: Threshold, group: str) -> Callable[..., Metric]:
     def metric(name: str, label: str, of: Any, undefined: str = _NO_POSITIVE, **info: Any) -> Metric:
         described = MetricInfo(
-            name=name, label=label, group=f"{group}, {threshold.words}", **({"percent": True} | info)
+            name=name, label=label, group=f"{group}, {threshold.words}", **({"percent": True, "steps": "events"} | info)
         )
         return Metric(described, partial(_counted, of=of, threshold=threshold), undefined=undefined)
 
@@ -96,7 +100,7 @@ def _at(threshold: Threshold, group: str) -> Callable[..., Metric]:
 def threshold_metrics(threshold: Threshold, binary: bool) -> list[Metric]:
     metric, count = _at(threshold, "Threshold metrics"), _at(threshold, "Counts for one split")
     overall = [
-        metric("accuracy", "accuracy", accuracy),
+        metric("accuracy", "accuracy", accuracy, steps="rows"),
         metric("balanced_accuracy", "balanced accuracy", balanced_accuracy, _ONE_CLASS),
         metric("macro_f1", "macro F1", macro_f1, percent=False),
     ]
@@ -118,7 +122,9 @@ def threshold_metrics(threshold: Threshold, binary: bool) -> list[Metric]:
     ]
     if threshold.costs:
         priced = partial(cost, costs=threshold.costs)
-        overall.insert(0, metric("cost", "cost a row", priced, higher_is_better=False, percent=False, floor="prior"))
+        overall.insert(
+            0, metric("cost", "cost a row", priced, higher_is_better=False, percent=False, floor="prior", steps=None)
+        )
     return (positive + overall if threshold.kind in ("share", "count") else overall + positive) + counts
 
 
