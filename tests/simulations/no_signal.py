@@ -1,6 +1,6 @@
 """How often survival and uplift call a method better than the floor when there is nothing to find.
 
-    python tests/simulations/no_signal.py [replicates] [survival|uplift]
+    python tests/simulations/no_signal.py [replicates] [part of a case's name]
 
 Splits, metrics, bootstrap and intervals are the harness's. The methods are least squares, which is quick: on
 martingale residuals for survival; for uplift, on the outcome (a response model) and on the transformed outcome, beside

@@ -1,4 +1,9 @@
-"""Survival metrics and the whole ladder, on SUPPORT and on 100,000 rows like it. Needs the data and scikit-survival."""
+"""Survival metrics and the whole ladder, on SUPPORT and on 100,000 rows like it.
+
+Needs the data and scikit-survival. `--small` runs the first alone.
+"""
+
+import sys
 
 import numpy as np
 from common import scratch
@@ -30,7 +35,8 @@ with scratch():
     # Jittered, so that rows are no copies and no two times tie, which is the costly case.
     measured = [name for name in large if large[name].nunique() > 20]
     large[measured] *= np.random.default_rng(0).lognormal(0, 0.05, (len(large), len(measured)))
-    for name, table, draws in (("SUPPORT", support, 10), ("100,000 rows", large, 1)):
+    cases = [("SUPPORT", support, 10), ("100,000 rows", large, 1)]
+    for name, table, draws in cases[: 1 if "--small" in sys.argv else 2]:
         metrics(name, table, 5 * draws)
         options = {"target": "time", "event_col": "event"}
         race_ladder(name, table, options, "survival_script.py", draws, ("cox", "concordance"))

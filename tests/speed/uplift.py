@@ -1,5 +1,9 @@
-"""Uplift metrics and the whole ladder, on Hillstrom and on a million synthetic rows. Needs the data."""
+"""Uplift metrics and the whole ladder, on Hillstrom and on a million synthetic rows.
 
+Needs the data. `--small` runs the first alone.
+"""
+
+import sys
 import warnings
 
 import numpy as np
@@ -35,7 +39,8 @@ with scratch():
     large = (
         campaign(1_000_000).table.drop(columns="true_effect").rename(columns={"bought": "outcome", "offer": "treated"})
     )
-    for name, table, draws in (("Hillstrom", hillstrom, 15), ("1,000,000 rows", large, 1)):
+    cases = [("Hillstrom", hillstrom, 15), ("1,000,000 rows", large, 1)]
+    for name, table, draws in cases[: 1 if "--small" in sys.argv else 2]:
         metrics(name, table, 3 * draws)
         options = {"target": "outcome", "treatment_col": "treated"}
         race_ladder(name, table, options, "uplift_script.py", draws, ("two_models", "qini"))

@@ -18,8 +18,17 @@ _EMPTY_ARM = "an arm has no row at the top of the ranking, or on one side of the
 def truth_of(treated: Flags, outcome: Floats, binary: bool, budget: float, rows: Ints, units: Ints) -> Truth:
     happened = np.count_nonzero(outcome)
     informative = min(treated.sum(), (~treated).sum(), happened, len(outcome) - binary * happened)
+    if not binary:
+        informative = min(informative, _carrying_the_variance(treated, outcome))
     extras = {"binary": np.array([binary]), "budget": np.array([budget])}
     return Truth({"row": rows, "treated": treated, "outcome": outcome}, units, extras, int(informative))
+
+
+def _carrying_the_variance(treated: Flags, outcome: Floats) -> int:
+    """Kish's effective number of rows. With skewed amounts, a few large ones in the smaller arm decide everything."""
+    arms = outcome[treated], outcome[~treated]
+    shares = np.concatenate([((arm - arm.mean()) / len(arm)) ** 2 for arm in arms])
+    return max(2, round(shares.sum() ** 2 / (shares**2).sum())) if shares.any() else len(outcome)
 
 
 class Scorable:
