@@ -20,6 +20,9 @@ from harness.store.results import FAILED
 # The draws are stored to about this share of their spread, so smaller changes cannot be tested.
 _RESOLUTION = 1e-3
 _ROUNDING = 1e-9
+# One seed serves every split, so part of its luck shows neither between rows nor between splits, and more test rows
+# do not shrink it. It is taken to be the noise of a test set of this many units; small forests measure 1,400 or more.
+_SEED_UNITS = 1000
 _DIFFERENCES = {
     "task": "the task differs",
     "data": "the data differ",
@@ -122,9 +125,9 @@ def _pair(name: str, method: str, dataset: DatasetReference, new: Record, margin
 
 
 def _noise(draws: Floats, by_split: Floats, units: int) -> Uncertainty:
-    """The bootstrap sees the luck of the test rows. Splits that disagree by more than that show the luck of the fit."""
-    rows = intervals.from_draws(draws, units)
-    rows = Uncertainty(rows.standard_error, min(rows.degrees_of_freedom, DRAWS - 1))
+    """The luck of the test rows, an allowance for that of the seed, and any disagreement of the splits beyond both."""
+    error, freedom = intervals.from_draws(draws, units)
+    rows = Uncertainty(error * float(np.sqrt(1 + units / _SEED_UNITS)), min(freedom, DRAWS - 1))
     if len(by_split) < 2:
         return rows
     variance = by_split.var(ddof=1) / len(by_split)

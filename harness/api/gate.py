@@ -118,8 +118,8 @@ def _against(run: Run, against: Run | str | Path, named: Sequence[str], metric: 
         notes.append(f"Not in the reference, so not compared with it: {listed(extra)}.")
     if found.comparisons and all(row.verdict == "unchanged" for row in found.comparisons):
         notes.append("Every score equals the reference's.")
-    elif any(len(dataset.splits) == 1 for dataset in datasets.values()) and found.failures and not margin.size:
-        notes.append("One split cannot show how much a score moves with the method's seed. --margin allows for that.")
+    elif any(row.verdict == "worse" for row in found.comparisons) and not margin.size:
+        notes.append("If the method's seed alone can move its score this much, fix the seed or give a --margin.")
     found.notes += notes
     return found
 

@@ -56,14 +56,14 @@ def test_holm_and_welch_agree_with_other_libraries(random):
     assert summed(parts).degrees_of_freedom == pytest.approx(stats.ttest_ind(a, b, equal_var=False).df)
 
 
-def test_on_one_split_it_is_the_paired_t_test(random, errors):
+def test_on_one_split_it_is_the_paired_t_test_with_an_allowance_for_the_seed(random, errors):
     noise = random.normal(0, 0.5, (1, ROWS))
     old, new = errors[:1], errors[:1] + noise - noise.mean() + 0.06
     (row,) = gate([old], [new]).comparisons
     expected = stats.ttest_rel(old[0], new[0], alternative="less")
     assert row.estimate == pytest.approx(-0.06)
     # 400 draws give a standard error to about 4%.
-    assert stats.norm.ppf(row.p_value) == pytest.approx(expected.statistic, rel=0.1)
+    assert stats.norm.ppf(row.p_value) == pytest.approx(expected.statistic / np.sqrt(1 + 4 * ROWS / 1000), rel=0.1)
 
 
 @pytest.mark.parametrize("seed_noise", [0, 0.035, 0.2, 2])
@@ -79,8 +79,10 @@ def test_false_alarms_are_not_above_5_percent_whatever_the_seed_noise(random, se
 
 
 def test_the_printed_detectable_loss_is_caught_about_80_percent_of_the_time(random, errors):
+    seed = 0.5 / np.sqrt(ROWS) * np.sqrt(4 * ROWS / 1000)
+
     def rerun(loss):
-        return gate([errors[:1]], [errors[:1] + random.normal(loss, 0.5, (1, ROWS))])
+        return gate([errors[:1]], [errors[:1] + random.normal(loss + random.normal(0, seed), 0.5, (1, ROWS))])
 
     reach = np.median([rerun(0).comparisons[0].detectable for _ in range(20)])
     assert np.mean([bool(rerun(reach).failures) for _ in range(300)]) == pytest.approx(0.8, abs=0.07)
@@ -107,7 +109,7 @@ def test_rounding_is_no_change_and_still_states_a_detectable_loss(errors):
 
 def test_a_small_loss_everywhere_fails_but_copies_count_once(random, errors):
     noise = random.normal(0, 0.5, errors.shape)
-    new = errors + noise - noise.mean(axis=1, keepdims=True) + 0.03
+    new = errors + noise - noise.mean(axis=1, keepdims=True) + 0.04
     assert "together" in gate([errors] * 8, [new] * 8).failures[0]
     assert not gate([errors] * 8, [new] * 8, copies=True).failures
 

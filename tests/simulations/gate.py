@@ -1,10 +1,12 @@
 """The gate's false alarms and power on pmlb6, with real predictions of seeded methods.
 
-    python tests/simulations/gate.py [--seeds 24] [--out DIR]
+    python tests/simulations/gate.py [--seeds 20] [--first-seed 100] [--out DIR]
 
 Each method is fitted once for each seed, and every ordered pair of seeds is one old run and one new run. A loss is
 made by adding noise to the ranks of the new run's scores. Its strength is set once for each dataset, so that the AUC
 falls by 0.02 on average; the loss of any one run varies, as a real one does.
+
+The gate's allowance for seed noise was set on seeds 0 to 23 of the two forests, so the default seeds are others.
 """
 
 import argparse
@@ -16,17 +18,14 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, ndtri
 from scipy.stats import rankdata
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import harness
 from harness.analysis.regression import regressions
 from harness.analysis.verdict import Margin
-from harness.api.compare import request_for
 from harness.api.references import reference_of, whole
-from harness.api.running import Settings, run_suite
-from harness.catalog.loading import load_suite
 from harness.scoring.bootstrap import Scored, bootstrap
 from harness.store.reference import DRAWS, Record, Reference
 from harness.tasks import get_task
@@ -47,8 +46,14 @@ def trees(seed):
     return make_pipeline(FunctionTransformer(as_numbers), forest)
 
 
+def boosted(seed):
+    """Boosted trees, whose seed picks the columns of each cut."""
+    model = HistGradientBoostingClassifier(max_iter=25, learning_rate=0.2, max_features=0.5, random_state=seed)
+    return make_pipeline(FunctionTransformer(as_numbers), model)
+
+
 def stumps(seed):
-    """Five shallow trees, whose seed moves the score by more than the test rows do."""
+    """Five shallow trees, whose seed alone moves the AUC by as much as the loss."""
     forest = ExtraTreesClassifier(5, max_depth=5, bootstrap=True, max_samples=2000, random_state=seed)
     return make_pipeline(FunctionTransformer(as_numbers), forest)
 
@@ -123,22 +128,22 @@ def simulate(run, methods):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--seeds", type=int, default=24)
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=100)
     parser.add_argument("--out", help="keep the fitted run here, or use the one that is there")
     arguments = parser.parse_args()
-    pools = {kind: [f"{kind.__name__} {seed}" for seed in range(arguments.seeds)] for kind in (trees, stumps)}
-    methods = {name: kind(seed) for kind, names in pools.items() for seed, name in enumerate(names)}
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
+    pools = {kind: {f"{kind.__name__} {seed}": kind(seed) for seed in seeds} for kind in (trees, boosted, stumps)}
+    methods = {name: method for pool in pools.values() for name, method in pool.items()}
     with tempfile.TemporaryDirectory() as scratch:
         try:
             run = harness.load(arguments.out or scratch)
         except harness.UsageError:
-            suite = load_suite("pmlb6")
-            requests = [request_for(card.name, None, suite.options, baselines=()) for card in suite.datasets]
-            run = run_suite(suite, requests, Settings(methods, 1, 600, False, None, arguments.out or scratch, None))
+            run = harness.bench("pmlb6", methods=methods, baselines=[], jobs=1, out=arguments.out or scratch)
         assert not run.counts["failed"], run
-        for kind, names in pools.items():
+        for kind, pool in pools.items():
             print(kind.__doc__)
-            simulate(run, names)
+            simulate(run, list(pool))
 
 
 if __name__ == "__main__":
