@@ -1,17 +1,19 @@
-"""What the harness adds to a cell, and whether memory grows with their number. About 80 s on two cores.
+"""What the harness adds to a cell, and whether memory grows with their number. About 100 s on two cores.
 
 Overhead is the whole command's time less the time inside fit and predict, with one worker, over the number of cells.
 It includes start-up, scoring, the cache, the stored run and the lifts.
 """
 
 import json
+import sys
 from pathlib import Path
 
 from common import HARNESS, report, scratch, timed, timed_command
 
 import harness
 
-SPLITS, RUNGS, TARGET_MS = 250, ["majority", "prior", "random"], 5
+SPLITS = int(sys.argv[1]) if sys.argv[1:] else 250
+RUNGS, TARGET_MS = ["majority", "prior", "random"], 5
 METHOD = """
 import numpy as np
 
@@ -31,7 +33,7 @@ def measure(case, timing):
     overhead = 1000 * (timing.seconds - cells["seconds"][~cells["cached"]].sum()) / len(cells)
     report(f"{len(cells):,} cells, {case}", timing)
     verdict = f" (target {TARGET_MS} ms: {'met' if overhead < TARGET_MS else 'MISSED'})" * (len(cells) >= 10_000)
-    print(f"    {overhead:.2f} ms a cell{verdict}")
+    print(f"    {overhead:.2f} ms a cell{verdict}; {1000 * timing.seconds / len(cells):.2f} ms with the fits")
 
 
 for datasets in (1, 10):

@@ -1,7 +1,7 @@
 """Every mirrored PMLB dataset through the untuned ladder, beside a `cross_validate(n_jobs=-1)` loop.
 
-Needs HARNESS_DATA_MIRROR as a folder. The argument is the number of folds; keep it a multiple of the cores, or the
-loop leaves some idle. About three minutes on two cores.
+Needs HARNESS_DATA_MIRROR as a folder. The argument is the number of folds: by default 5, as in scikit-learn. The loop
+leaves cores idle unless that is a multiple of them. About 200 s on two cores.
 """
 
 import json
@@ -14,7 +14,7 @@ from common import HARNESS, report, scratch, timed_command
 
 import harness
 
-SPLITS = int(sys.argv[1]) if sys.argv[1:] else 4
+SPLITS = int(sys.argv[1]) if sys.argv[1:] else 5
 FILES = {path.parent.name: path for path in sorted(Path(os.environ["HARNESS_DATA_MIRROR"]).glob("pmlb/*/*.tsv.gz"))}
 
 
