@@ -1,11 +1,13 @@
 """Taking a run's datasets in one at a time, so that only the latest is in memory."""
 
-from collections.abc import Mapping
-from functools import lru_cache, partial
+import pickle
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from harness.api.preparing import Request, prepare
 from harness.api.recording import Recorder
+from harness.contract.data import Truth
 from harness.engine.environment import Environment
 from harness.engine.execute import count_uncached
 from harness.engine.packing import Packed
@@ -22,7 +24,7 @@ class Intake:
         self.cells: list[Cell] = []
         self._folder, self._shelf, self._workers, self._cache = folder, shelf, workers, cache
         # A split's cells end close together, and each worker is on one split at a time.
-        self._truth = lru_cache(maxsize=2 * workers.jobs + 2)(folder.truth)
+        self._truth = lru_cache(maxsize=2 * workers.jobs + 2)(_read_truth)
         self._to_run = 0
 
     def add(self, request: Request, users: Mapping[str, Packed], environment: Environment) -> None:
@@ -34,7 +36,11 @@ class Intake:
         self._workers.warm_up(modules, self._workers.jobs if self._needs_every_worker else 1)
         prepared = prepare(request, users, environment)
         shipment = Shipment(prepared.workload, modules, self._shelf / str(position))
-        self.recorders.append(Recorder(prepared, shipment, position, self._folder, partial(self._truth, position)))
+        truths, read = self._shelf / f"{position}-truths", self._truth
+        starts = _write_truths(truths, prepared.truths)
+        self.recorders.append(
+            Recorder(prepared, shipment, position, self._folder, lambda split: read(truths, starts[split]))
+        )
         cells = plan(position, prepared.workload)
         self.cells += cells
         if not self._needs_every_worker:
@@ -43,3 +49,20 @@ class Intake:
     @property
     def _needs_every_worker(self) -> bool:
         return self._to_run >= self._workers.jobs
+
+
+def _write_truths(path: Path, truths: Sequence[Truth]) -> list[int]:
+    """Where each one starts. Reading the run's own Parquet back would cost as much as scoring a small cell."""
+    starts = []
+    with path.open("wb") as file:
+        for truth in truths:
+            starts.append(file.tell())
+            pickle.dump(truth, file, pickle.HIGHEST_PROTOCOL)
+    return starts
+
+
+def _read_truth(path: Path, start: int) -> Truth:
+    with path.open("rb") as file:
+        file.seek(start)
+        truth: Truth = pickle.load(file)
+    return truth

@@ -30,7 +30,7 @@ class Recorder:
     def __init__(
         self, prepared: Prepared, shipment: Shipment, position: int, folder: RunFolder, truth: Callable[[int], Truth]
     ) -> None:
-        """`truth` reads one of this dataset's splits back from `folder`."""
+        """`truth` reads one of this dataset's splits back from disk."""
         self.record, self.shipment = prepared.record, shipment
         self._task, self._metrics = prepared.task, prepared.metrics
         self._protocol = replace(prepared.protocol, splits=())

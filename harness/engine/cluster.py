@@ -1,5 +1,6 @@
 """Running cells on a Dask cluster that shares no disk with this machine."""
 
+import logging
 import time
 import uuid
 from collections.abc import Generator, Iterator, Sequence
@@ -19,6 +20,7 @@ from harness.engine.workers import HERE, Ended, Workers
 SECONDS_TO_CONNECT = 10
 SECONDS_WITHOUT_WORKERS = 120
 _MOST_DIFFERENCES_NAMED = 8
+_CLIENT_LOG = logging.getLogger("distributed.client")
 _INSTALL = "Install this machine's Python and baseline-harness[dask] on the scheduler and on every worker."
 
 
@@ -34,12 +36,13 @@ class Cluster(Workers):
                 f"No Dask scheduler answers at {address} ({_first_line(error)}). "
                 "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
             ) from None
+        _CLIENT_LOG.addFilter(self._quiet)
         try:
             with self._explained():
                 self.jobs = sum(self._threads().values())
                 self.software = self._survey()
         except BaseException:
-            self._client.close()
+            self.close()
             raise
 
     def run(self, cells: Sequence[Cell], shipments: Sequence[Shipment]) -> Generator[Ended, None, None]:
@@ -76,6 +79,11 @@ class Cluster(Workers):
             with suppress(Exception):
                 self._client.run(depot.release, self._run, on_error="ignore", callback_timeout=SECONDS_TO_CONNECT)
         self._client.close()
+        _CLIENT_LOG.removeFilter(self._quiet)
+
+    def _quiet(self, record: logging.LogRecord) -> bool:
+        """A client that loses its scheduler logs tracebacks, of what we then say in a line."""
+        return self._client.status == "running"
 
     def _threads(self) -> dict[str, int]:
         deadline = time.monotonic() + SECONDS_WITHOUT_WORKERS
