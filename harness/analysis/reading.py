@@ -80,11 +80,11 @@ class _Reader:
         if not method or not over or not {method, over} <= set(self._dataset.method_names):
             return None
         metric = shared_metric(self._results, self._dataset, method, over)
-        return metric and lift(self._results, self._dataset, method, over, metric.name)
+        return None if metric is None else lift(self._results, self._dataset, method, over, metric.name)
 
     def _verdict(self, method: str | None, over: str | None) -> str | None:
         found = self._lift(method, over)
-        return found and ("tie" if method == over else found.verdict)
+        return None if found is None else "tie" if method == over else found.verdict
 
     def _name(self, method: str | None) -> str:
         return _phrase(self._dataset, method)
