@@ -83,7 +83,7 @@ class Cluster(Workers):
 
     def _quiet(self, record: logging.LogRecord) -> bool:
         """A client that loses its scheduler logs tracebacks, of what we then say in a line."""
-        return self._client.status == "running"
+        return bool(self._client.status == "running")
 
     def _threads(self) -> dict[str, int]:
         deadline = time.monotonic() + SECONDS_WITHOUT_WORKERS

@@ -80,6 +80,9 @@ def test_a_repeated_task_keeps_its_types_gaps_and_splits(server):
     assert not (features.dtypes == np.uint8).any()
     assert (protocol.scheme, protocol.folds, len(protocol.splits)) == ("kfold", 10, 100)
     assert (len(protocol.splits[0].train), len(protocol.splits[0].test)) == (808, 90)
+    run = harness.compare("openml.task:1882", splits=2)
+    accuracy = run.scores.query("metric == 'accuracy'").groupby("method")["value"].mean()
+    assert set(run.cells["status"]) == {"ok"} and accuracy[["linear", "boosted"]].min() > accuracy["majority"]
 
 
 def test_cc18_is_asked_for_at_run_time_and_filtered_before_any_download(server, cli):
