@@ -18,6 +18,8 @@ from sklearn.model_selection import RepeatedStratifiedKFold, train_test_split
 
 PEERS = ROOT / ".venv-peers"
 RUNGS = ["prior", "linear", "boosted"]
+# lazypredict takes no pipeline and encodes the columns its own way, so its logistic model is not quite the same.
+TOLERANCE = {"skore": 0.002, "lazypredict": 0.02}
 CASES = [(5_000, 1), (50_000, 1), (5_000, 5)]
 
 
@@ -88,7 +90,7 @@ def main():
             mine = run(sys.executable, "harness", rows, splits)
             for peer in ["skore", "lazypredict"] if splits == 1 else ["skore"]:
                 theirs = run(python, peer, rows, splits)
-                assert abs(mine.result - theirs.result) < 0.005, (peer, mine.result, theirs.result)
+                assert abs(mine.result - theirs.result) < TOLERANCE[peer], (peer, mine.result, theirs.result)
                 report(f"{peer}, {'holdout' if splits == 1 else f'{splits} folds'}, {rows:,} rows", mine, theirs, 2)
 
 
