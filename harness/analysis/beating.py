@@ -11,7 +11,8 @@ from harness.analysis.intervals import Uncertainty
 from harness.analysis.lifts import gains, uncertainty
 from harness.analysis.reading import shared_metric
 from harness.analysis.significance import ALPHA, detectable, holm, p_below_zero, summed
-from harness.analysis.verdict import Comparison, Findings, Margin, listed
+from harness.analysis.verdict import Comparison, Findings, Margin
+from harness.contract.phrasing import listed
 from harness.store.manifest import DatasetRecord
 from harness.store.results import Results
 

@@ -10,9 +10,10 @@ from scipy.special import ndtr, ndtri
 from harness.analysis import intervals, wording
 from harness.analysis.intervals import Uncertainty
 from harness.analysis.significance import ALPHA, detectable, holm, p_below_zero, summed
-from harness.analysis.verdict import Comparison, Findings, Margin, listed
+from harness.analysis.verdict import Comparison, Findings, Margin
 from harness.contract.data import Floats
 from harness.contract.errors import UsageError
+from harness.contract.phrasing import listed
 from harness.store.manifest import DatasetRecord
 from harness.store.reference import DRAWS, DatasetReference, Identity, Record, Reference
 from harness.store.results import FAILED

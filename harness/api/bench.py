@@ -60,8 +60,9 @@ def _requests(suite: Suite, overrides: Mapping[str, Any]) -> Iterator[Request]:
             source = load_source(card)
             options = {**suite.options, **card.options}
             task = card.task or source.task or infer_task(source.table, {**source.options, **options})
-        fields = options_of(task).model_fields
-        applicable = {name: value for name, value in overrides.items() if name in fields}
+        model = options_of(task)
+        options = model.anchored(options, suite.folder)
+        applicable = {name: value for name, value in overrides.items() if name in model.model_fields}
         if card.baselines is None:
             card = card.model_copy(update={"baselines": suite.baselines})
         yield Request(card, source, task, {**source.options, **options, **applicable})

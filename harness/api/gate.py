@@ -9,10 +9,11 @@ import pandas as pd
 
 from harness.analysis.beating import ROLES, beating, rung_named
 from harness.analysis.regression import refuse_unless_paired, regressions
-from harness.analysis.verdict import Comparison, Findings, Margin, listed
+from harness.analysis.verdict import Comparison, Findings, Margin
 from harness.api.references import reference_of, whole
 from harness.api.run import Run, as_records, load
 from harness.contract.errors import UsageError, unknown
+from harness.contract.phrasing import listed
 from harness.report import gate_view, markdown
 from harness.store.manifest import DatasetRecord
 from harness.store.reference import Reference

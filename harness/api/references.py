@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.analysis.verdict import listed
 from harness.api.run import Run
 from harness.contract.data import Floats
 from harness.contract.errors import UsageError
+from harness.contract.phrasing import listed
 from harness.store.manifest import DatasetRecord
 from harness.store.reference import DRAWS, DatasetReference, Identity, Record, Reference
 from harness.store.results import FAILED

@@ -65,7 +65,7 @@ def load_suite(name: str | Path) -> Suite:
     table = read_toml(path)
     if isinstance(table.get("datasets"), list):
         table["datasets"] = [_expand(entry, path.absolute().parent) for entry in table["datasets"]]
-    suite = Suite.parse({"name": path.stem, **table}, str(name))
+    suite = Suite.parse({"name": path.stem, **table, "folder": path.absolute().parent}, str(name))
     if not any(dataset.is_collection for dataset in suite.datasets):
         check_names(suite)
     return suite

@@ -1,5 +1,6 @@
 """What a card and a suite may say."""
 
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -59,6 +60,8 @@ class Sizes(Strict):
 
 class Suite(Strict):
     name: str
+    folder: Path = Path()
+    """Where its file is, which paths in its options are relative to."""
     title: str = ""
     description: str = ""
     datasets: tuple[Card, ...] = Field(min_length=1)

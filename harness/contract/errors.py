@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+from harness.contract.phrasing import listed
+
 _MOST_CHOICES_LISTED = 25
 
 
@@ -20,7 +22,4 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> UsageError:
     by_folded_name = {choice.casefold(): choice for choice in names}
     close = difflib.get_close_matches(str(name).casefold(), by_folded_name, n=1)
     hint = f" Did you mean {by_folded_name[close[0]]!r}?" if close else ""
-    listed = ", ".join(names[:_MOST_CHOICES_LISTED]) or "none"
-    if len(names) > _MOST_CHOICES_LISTED:
-        listed += f" and {len(names) - _MOST_CHOICES_LISTED} more"
-    return UsageError(f"Unknown {kind} {name!r}.{hint} Choices: {listed}.")
+    return UsageError(f"Unknown {kind} {name!r}.{hint} Choices: {listed(names, _MOST_CHOICES_LISTED) or 'none'}.")

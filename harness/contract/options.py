@@ -1,7 +1,8 @@
 """Validated settings. A task's options are at once its TOML keys, Python keywords and CLI flags."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self, get_origin
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -41,6 +42,12 @@ def explain(error: ValidationError, where: str, fields: Mapping[str, object]) ->
     return UsageError(f"{where}: {' '.join(problems)}")
 
 
+_T = TypeVar("_T")
+_FILE = object()
+NamesFiles = Annotated[_T, _FILE]
+"""Marks an option that is a path, or paths by name. In a suite, they are relative to the suite's own file."""
+
+
 class TaskOptions(Strict):
     """What every task takes. Keep subclasses free of heavy imports: `harness compare --help` loads them all.
 
@@ -54,3 +61,15 @@ class TaskOptions(Strict):
     seed: int = Field(0, ge=0, lt=2**31, description="seeds the splits and the baselines")
     splits: int | None = Field(None, ge=1, description="how many splits to run")
     metric: str | None = Field(None, description="the primary metric")
+
+    @classmethod
+    def anchored(cls, values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+        """`values`, with the files that they name looked for in `folder`."""
+
+        def anchor(value: Any) -> Any:
+            if isinstance(value, Mapping):
+                return {name: anchor(path) for name, path in value.items()}
+            return str(folder / Path(value).expanduser()) if isinstance(value, str) else value
+
+        files = {name for name, field in cls.model_fields.items() if _FILE in field.metadata}
+        return {name: anchor(value) if name in files else value for name, value in values.items()}

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from distributed import Client
 
 from harness.contract.errors import UsageError
+from harness.contract.phrasing import listed
 from harness.engine import depot
 from harness.engine.depot import Software
 from harness.engine.dispatch import Dispatch
@@ -69,9 +70,7 @@ class Cluster(Workers):
         }
         if not differences:
             return []
-        listed = ", ".join(sorted(differences)[:_MOST_DIFFERENCES_NAMED])
-        more = len(differences) - _MOST_DIFFERENCES_NAMED
-        return [f"The Dask workers have other versions: {listed}{f' and {more} more' if more > 0 else ''}."]
+        return [f"The Dask workers have other versions: {listed(sorted(differences), _MOST_DIFFERENCES_NAMED)}."]
 
     def close(self) -> None:
         """Dask cannot stop a task that has begun, so the workers are asked to kill their slots."""

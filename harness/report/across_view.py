@@ -9,9 +9,9 @@ from harness.analysis import across, wording
 from harness.analysis.across import MeanLift
 from harness.analysis.lifts import Lift
 from harness.analysis.rank_tests import RankTests, datasets_needed, rank_tests
-from harness.analysis.verdict import listed
 from harness.contract.chart import Chart, Panel, Series
 from harness.contract.metric import MetricInfo
+from harness.contract.phrasing import listed
 from harness.report.blocks import Block, Entry, Figure, Section, Table, Text
 from harness.store.manifest import DatasetRecord
 from harness.store.results import Results

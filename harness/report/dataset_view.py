@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from harness.analysis import intervals, reading
-from harness.analysis.verdict import listed
 from harness.contract.metric import MetricInfo
+from harness.contract.phrasing import listed
 from harness.report.blocks import Block, Entry, Items, Table, Text
 from harness.report.entries import LEGEND, cost_entry, lift_entry, score_entry
 from harness.store.manifest import DatasetRecord

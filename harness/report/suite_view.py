@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from harness.analysis import reading
 from harness.analysis.lifts import lift, rung_below
-from harness.analysis.verdict import listed
+from harness.contract.phrasing import listed
 from harness.contract.published import Layout
 from harness.report.blocks import Block, Entry, Items, Table
 from harness.report.dataset_view import interval_note

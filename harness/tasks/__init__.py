@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.contract import plugins
@@ -11,7 +10,7 @@ if TYPE_CHECKING:
     from harness.contract.options import TaskOptions
     from harness.contract.task import AnyTask
 
-_ORDER = (
+BUILT_IN = (
     "classify",
     "regress",
     "forecast",
@@ -22,7 +21,6 @@ _ORDER = (
     "anomaly",
     "cluster",
 )
-BUILT_IN = tuple(name for name in _ORDER if (Path(__file__).parent / name / "task.py").exists())
 
 
 def task_names() -> list[str]:

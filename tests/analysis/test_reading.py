@@ -24,9 +24,17 @@ def run_of(scores, **fields):
         "name": "d",
         "methods": [MethodRecord(name=name, baseline=name != "mine", description="") for name in scores],
         "splits": [SplitRecord(train=8000, test=2000, digest="")] * 5,
-        "scheme": "kfold", "folds": 5, "effective_units": 5000, "metrics": METRICS, "primary": "roc_auc",
-        "floor": "majority", "simple": "linear", "process": "rule", "strong": "boosted",
-        "options": {"tune": False}, "checks": [],
+        "scheme": "kfold",
+        "folds": 5,
+        "effective_units": 5000,
+        "metrics": METRICS,
+        "primary": "roc_auc",
+        "floor": "majority",
+        "simple": "linear",
+        "process": "rule",
+        "strong": "boosted",
+        "options": {"tune": False},
+        "checks": [],
     }
     dataset = DatasetRecord.model_construct(**record | fields)
     rng, rows = np.random.default_rng(0), []

@@ -1,7 +1,8 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from samples import write_suite
+from samples import table, write_suite
 
 from harness.catalog import loading
 from harness.tasks import BUILT_IN, options_of
@@ -47,6 +48,18 @@ def test_a_mistake_in_a_suite_is_named(cli, old, new, message):
     done = cli("bench", suite)
     assert (done.code, done.out) == (2, "")
     assert message in done.err
+
+
+def test_files_that_a_suite_names_are_found_beside_it(cli):
+    folder = Path("elsewhere")
+    folder.mkdir()
+    suite = folder / write_suite(folder, splits=1)
+    suite.write_text(suite.read_text().replace("splits = 1", 'splits = 1, predictions = { theirs = "theirs.csv" }'))
+    pd.DataFrame({"row": range(200), "probability": 0.1 + 0.8 * table()["y"]}).to_csv(
+        folder / "theirs.csv", index=False
+    )
+    scores = cli("bench", suite, "--json", "--no-report").json["scores"]
+    assert [row["value"] for row in scores if (row["method"], row["metric"]) == ("theirs", "roc_auc")] == [1.0]
 
 
 def test_unknown_names_list_the_choices(cli):

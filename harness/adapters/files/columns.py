@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.adapters.files import dates, numbers, words
-from harness.adapters.files.grid import Cells, Grid, Mask, among, blanked, counted, listed, mask, matches, shown
+from harness.adapters.files.grid import Cells, Grid, Mask, among, blanked, counted, mask, matches, shown
 from harness.adapters.files.options import ReadOptions
 from harness.adapters.files.reading import Reading
 from harness.contract.data import Check, Source
 from harness.contract.errors import UsageError, unknown
+from harness.contract.phrasing import listed
 
 _SAMPLE = 400
 # Up to this share of other cells are slips in a column of numbers or dates; more make it a column of text.

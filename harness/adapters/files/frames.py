@@ -11,12 +11,13 @@ import pyarrow as pa
 
 from harness.adapters.files import limits
 from harness.adapters.files.columns import typed_table
-from harness.adapters.files.grid import Grid, listed, shown
+from harness.adapters.files.grid import Grid, shown
 from harness.adapters.files.header import refuse_repeats
 from harness.adapters.files.options import ReadOptions
 from harness.adapters.files.words import commonest_spellings
 from harness.contract.data import Check, Source
 from harness.contract.errors import UsageError, unknown
+from harness.contract.phrasing import listed
 
 _ROWS_EXAMINED = 5000
 

@@ -16,7 +16,6 @@ Cells = Any
 Mask = NDArray[np.bool_]
 
 _LONGEST_SHOWN = 60
-_MOST_LISTED = 5
 
 
 @dataclass
@@ -68,12 +67,6 @@ def blanked(cells: Cells, where: Mask) -> Cells:
 def shown(value: object) -> str:
     text = str(value)
     return repr(text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}...")
-
-
-def listed(items: Iterable[object]) -> str:
-    texts = list(map(str, items))
-    more = f" and {len(texts) - _MOST_LISTED:,} more" if len(texts) > _MOST_LISTED else ""
-    return ", ".join(texts[:_MOST_LISTED]) + more
 
 
 def counted(count: int, noun: str) -> str:

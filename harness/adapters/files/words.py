@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from harness.adapters.files.grid import Cells, listed, shown
+from harness.adapters.files.grid import Cells, shown
 from harness.contract.data import Check
+from harness.contract.phrasing import listed
 
 _ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!", "#spill!", "#calc!"}
 MISSING_AMONG_WORDS = {"n/a", "N/A", "NaN", "nan", "NaT", "NULL", "null", "<NA>", "\\N", *map(str.upper, _ERRORS)}

@@ -10,11 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from harness.adapters.files import limits
-from harness.adapters.files.grid import Grid, listed
+from harness.adapters.files.grid import Grid
 from harness.adapters.files.header import HEAD_ROWS, find_header
 from harness.adapters.files.options import ReadOptions
 from harness.contract.data import Check
 from harness.contract.errors import UsageError, unknown
+from harness.contract.phrasing import listed
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 

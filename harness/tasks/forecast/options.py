@@ -2,7 +2,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from harness.contract.options import TaskOptions
+from harness.contract.options import NamesFiles, TaskOptions
 
 
 class Options(TaskOptions):
@@ -24,7 +24,9 @@ class Options(TaskOptions):
     lookback: int | None = Field(None, ge=1, le=2000, description="periods that the linear maps read")
     ets: bool = Field(False, description="add the AutoETS rung, which is slow")
     forecast_col: tuple[str, ...] = Field((), description="a column of existing forecasts, to score as a rung")
-    predictions: dict[str, Any] = Field(default_factory=dict, description="forecasts made elsewhere: NAME=FILE")
+    predictions: NamesFiles[dict[str, Any]] = Field(
+        default_factory=dict, description="forecasts made elsewhere: NAME=FILE"
+    )
 
     m4_definitions: bool = False
     """`ses` and `theta` as the M4 competition defined them, with statsforecast's beside them."""

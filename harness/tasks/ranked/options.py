@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from harness.contract.options import TaskOptions
+from harness.contract.options import NamesFiles, TaskOptions
 
 LONGEST_LIST = 10_000
 
@@ -14,7 +14,9 @@ class ListOptions(TaskOptions):
     top_k: tuple[Annotated[int, Field(ge=1, le=LONGEST_LIST)], ...] = Field(
         (10,), min_length=1, description="score the first K of each list (default: 10)"
     )
-    predictions: dict[str, Any] = Field(default_factory=dict, description="lists made elsewhere, as NAME=FILE")
+    predictions: NamesFiles[dict[str, Any]] = Field(
+        default_factory=dict, description="lists made elsewhere, as NAME=FILE"
+    )
 
     @field_validator("top_k", mode="before")
     @classmethod

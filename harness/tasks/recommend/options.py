@@ -2,7 +2,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from harness.contract.options import Strict
+from harness.contract.options import NamesFiles, Strict
 from harness.tasks.ranked.options import ListOptions
 
 
@@ -35,8 +35,12 @@ class Options(ListOptions):
         "auto", description="whether a user's earlier items may be recommended (auto: if users repeat items)"
     )
     cold_users: Literal["score", "skip"] = Field("score", description="what to do with test users who have no history")
-    item_vectors: Any = Field(None, description="a table of item ids and embeddings; adds the transition graph")
-    item_attributes: Any = Field(None, description="a table of item ids and categories, in place of vectors")
+    item_vectors: NamesFiles[Any] = Field(
+        None, description="a table of item ids and embeddings; adds the transition graph"
+    )
+    item_attributes: NamesFiles[Any] = Field(
+        None, description="a table of item ids and categories, in place of vectors"
+    )
 
     item_knn: ItemKnn = ItemKnn()
     rp3beta: Rp3beta = Rp3beta()

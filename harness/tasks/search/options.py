@@ -2,7 +2,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from harness.contract.options import Strict
+from harness.contract.options import NamesFiles, Strict
 from harness.tasks.ranked.options import LONGEST_LIST, ListOptions
 
 
@@ -13,7 +13,7 @@ class Bm25(Strict):
 
 
 class Options(ListOptions):
-    current: Any = Field(None, description="today's ranking, as a TREC run file or a table")
+    current: NamesFiles[Any] = Field(None, description="today's ranking, as a TREC run file or a table")
     depth: int = Field(1000, ge=1, le=LONGEST_LIST, description="how many documents to keep for each query")
     language: str = Field("english", description="BM25's stemmer and stop words, or none")
     query_ids: Literal["given", "position"] = Field(

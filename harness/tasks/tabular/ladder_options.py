@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from harness.contract.options import NamesFiles
 from harness.tasks.tabular.options import TableOptions
 
 
@@ -16,7 +17,9 @@ class LadderOptions(TableOptions):
     score_col: str | None = Field(
         None, description="a column of existing scores or estimates, which is then no feature"
     )
-    predictions: dict[str, Any] = Field(default_factory=dict, description="score predictions made elsewhere: NAME=FILE")
+    predictions: NamesFiles[dict[str, Any]] = Field(
+        default_factory=dict, description="score predictions made elsewhere: NAME=FILE"
+    )
     export_splits: Path | None = Field(None, description="write the splits to this CSV file, to make predictions on")
     tune: bool = Field(False, description="add the tuned boosted rung")
     search: Literal["raced", "exhaustive"] = Field("raced", description="how the tuned rung spends its fits")

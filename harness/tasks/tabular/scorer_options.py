@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
+from harness.contract.options import NamesFiles
 from harness.tasks.tabular.options import TableOptions
 
 
@@ -13,7 +14,9 @@ class ScorerOptions(TableOptions):
     positive: str | bool | int | float | None = Field(None, description="the value that counts as the event")
     rule: str | None = Field(None, description="today's rule: a condition that marks the top rows, or a formula")
     score_col: str | None = Field(None, description="a column of existing scores, which is then no feature")
-    predictions: dict[str, Any] = Field(default_factory=dict, description="score predictions made elsewhere: NAME=FILE")
+    predictions: NamesFiles[dict[str, Any]] = Field(
+        default_factory=dict, description="score predictions made elsewhere: NAME=FILE"
+    )
     export_splits: Path | None = Field(None, description="write the splits to this CSV file, to make predictions on")
 
     @property

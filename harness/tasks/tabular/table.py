@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from harness.contract.data import Check, Ints, Protocol, Source, Split
 from harness.contract.errors import UsageError, unknown
+from harness.contract.phrasing import listed
 from harness.tasks.tabular.columns import Input, as_categories, as_numbers, date_inputs
 from harness.tasks.tabular.copies import find_copies
 from harness.tasks.tabular.groups import entity_codes, find_entity, join_units
@@ -185,7 +186,7 @@ def _briefly(checks: Sequence[Check]) -> list[Check]:
     brief: list[Check] = []
     for code in dict.fromkeys(check.code for check in checks):
         first, *rest = (check for check in checks if check.code == code)
-        others = ", ".join(repr(check.column) for check in rest[:20]) + f" and {len(rest) - 20} more" * (len(rest) > 20)
+        others = listed((repr(check.column) for check in rest), 20)
         merged = replace(first, message=f"{first.message} The like holds for {others}.")
         brief += [first, *rest] if len(rest) < _MOST_NOTES_OF_A_KIND else [merged]
     return brief

@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from harness.contract.data import Check, Source, Split
 from harness.contract.errors import Skip
+from harness.contract.phrasing import listed
 from harness.tasks.tabular.features import Coded, Features
 from harness.tasks.tabular.one_feature import Target, binned
 from harness.tasks.tabular.ranking import Ranking
@@ -42,8 +43,7 @@ def balanced(table: Table, source: Source, options: Options, treated: Flags) -> 
 
 
 def _listed(names: list[str]) -> str:
-    rest = len(names) - _COLUMNS_NAMED
-    return ", ".join(map(repr, names[:_COLUMNS_NAMED])) + f" and {rest} more" * (rest > 0)
+    return listed(map(repr, names), _COLUMNS_NAMED)
 
 
 def _imbalance(table: Table, treated: Flags) -> tuple[float, list[str]] | None:
