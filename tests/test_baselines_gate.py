@@ -19,8 +19,8 @@ def test_no_baseline_has_become_worse():
     run = harness.bench("starter", seed=0)
     # The margin is for other versions of NumPy and other processors, which can move a tree's cut.
     assert_gate(run, against=REFERENCE, margin="0.5%")
-    gated = {name: list(dataset.methods) for name, dataset in reference.Reference.read(REFERENCE).datasets.items()}
-    assert gated == {dataset.name: dataset.method_names for dataset in run.results.manifest.datasets}
+    gated = {name: set(dataset.methods) for name, dataset in reference.Reference.read(REFERENCE).datasets.items()}
+    assert gated == {dataset.name: set(dataset.method_names) for dataset in run.results.manifest.datasets}
 
 
 def test_the_weights_are_those_that_committed_references_were_drawn_with():

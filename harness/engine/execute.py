@@ -49,7 +49,7 @@ def open_workers(execution: Execution, environment: Environment) -> Workers:
     if not execution.scheduler:
         return LocalWorkers(execution.jobs, execution.timeout, environment.digest)
     if find_spec("distributed") is None:
-        raise UsageError("--scheduler needs Dask: pip install 'baseline-harness[dask]'.")
+        raise UsageError("--scheduler needs Dask. Install the harness with its `dask` extra: pip install '.[dask]'.")
     from harness.engine.cluster import Cluster
 
     return Cluster(execution.scheduler, execution.timeout, environment)
