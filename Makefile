@@ -12,10 +12,10 @@ endif
 
 .PHONY: bench test lint reproduce reference speed smoke
 
-bench: .venv/.run
+bench: .venv/.compiled
 	@$(BIN)/harness bench $(SUITE) $(ARGS)
 
-test: lint
+test: lint .venv/.compiled
 	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: .venv/.dev
@@ -24,16 +24,16 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-reproduce: .venv/.run
+reproduce: .venv/.compiled
 	@$(BIN)/python scripts/reproduce.py $(ARGS)
 
-speed: .venv/.dev
+speed: .venv/.dev .venv/.compiled
 	@for name in $(SPEED); do echo "== $$name"; $(BIN)/python tests/speed/$$name.py || exit; done
 
 smoke: | $(BIN)/uv
 	scripts/smoke.sh $(PYTHONS)
 
-reference: .venv/.run
+reference: .venv/.compiled
 	$(BIN)/python scripts/reference.py
 
 $(BIN)/uv:
@@ -48,3 +48,8 @@ $(BIN)/uv:
 .venv/.dev: pyproject.toml uv.lock | $(BIN)/uv
 	@$(SYNC)
 	@touch $@ .venv/.run
+
+# Where PYTHONDONTWRITEBYTECODE is set, every worker would otherwise compile the package again.
+.venv/.compiled: .venv/.run $(shell find harness -name '*.py')
+	@$(BIN)/python -m compileall -q harness
+	@touch $@

@@ -1,5 +1,6 @@
 """Never a stale result, and never a needless fit. Edits to users' code are tested with their packing."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -26,6 +27,13 @@ def test_an_unchanged_rerun_fits_nothing_and_overwrites_nothing():
     pd.testing.assert_frame_equal(first.scores, second.scores, check_exact=True)
     assert first.path != second.path
     assert harness.load("results/data").path == second.path
+
+
+def test_a_rerun_does_not_import_scikit_learn():
+    """That import alone would be a third of its time."""
+    program = f"import sys, harness; harness.bench({write_suite()!r}); print('sklearn' in sys.modules)"
+    runs = [subprocess.run([sys.executable, "-c", program], capture_output=True, text=True) for _ in range(2)]
+    assert [done.stdout for done in runs] == ["True\n", "False\n"]
 
 
 def test_editing_one_data_cell_refits_everything():

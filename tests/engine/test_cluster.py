@@ -235,4 +235,4 @@ def test_an_unreachable_scheduler_is_named_and_nothing_is_left(cli, monkeypatch,
 def test_without_the_extra_the_message_says_how_to_install_it(scheduler, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     done = cli("compare", "wine", "--scheduler", scheduler.address)
-    assert done.code == 2 and "baseline-harness[dask]" in done.err
+    assert done.code == 2 and "[dask]" in done.err

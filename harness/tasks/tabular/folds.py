@@ -2,14 +2,21 @@
 
 import math
 import warnings
+from collections.abc import Callable
+from importlib import metadata
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from harness.contract.data import Ints, Split
+from harness.contract.digest import digest
+from harness.store import memo
 
 FOLDS = 5
+_MOST_ROWS_REMEMBERED = 100_000
+_MOST_SPLITS_REMEMBERED = 25
 
 
 def unit_strata(units: Ints, strata: Ints) -> Ints:
@@ -34,6 +41,21 @@ def kfold_strata(units: Ints, strata: Ints | None, folds: int) -> Ints | None:
     """None if no stratum could reach every fold."""
     own = None if strata is None else unit_strata(units, strata)
     return own if own is not None and np.bincount(own).max() >= folds else None
+
+
+def remembered(make: Callable[..., list[Split]], units: Ints, *settings: Any) -> list[Split]:
+    """`make(units, *settings)`, from the cache if it can be: importing scikit-learn is a third of a rerun."""
+    if len(units) > _MOST_ROWS_REMEMBERED:
+        return make(units, *settings)
+    code = Path(__file__).read_bytes(), make.__name__, metadata.version("scikit-learn"), np.__version__
+    key = digest(code, units, settings)
+    if kept := memo.recall("splits", key):
+        return [Split(kept[f"train {n}"].copy(), kept[f"test {n}"].copy()) for n in range(len(kept) // 2)]
+    splits = make(units, *settings)
+    if len(splits) <= _MOST_SPLITS_REMEMBERED:
+        parts = {f"{part} {n}": getattr(split, part) for n, split in enumerate(splits) for part in ("train", "test")}
+        memo.remember("splits", key, parts)
+    return splits
 
 
 def holdouts(units: Ints, strata: Ints | None, share: float, count: int, seed: int) -> list[Split]:

@@ -10,7 +10,7 @@ import pandas as pd
 from harness.contract.data import Ints, Protocol, Scheme, Split
 from harness.contract.errors import UsageError
 from harness.tasks.tabular import split_wording
-from harness.tasks.tabular.folds import FOLDS, holdouts, kfolds, unit_strata
+from harness.tasks.tabular.folds import FOLDS, holdouts, kfolds, remembered, unit_strata
 from harness.tasks.tabular.options import TableOptions
 from harness.tasks.tabular.periods import TEST_SHARE, period_splits
 from harness.tasks.tabular.table import Table
@@ -101,9 +101,9 @@ def _at_random(table: Table, strata: Ints | None, options: TableOptions) -> Prot
     design = random_design(table, strata, options)
     _check_size(table, design)
     if design.folds is None:
-        splits = holdouts(table.units, strata, design.share, design.count, options.seed)
+        splits = remembered(holdouts, table.units, strata, design.share, design.count, options.seed)
     else:
-        splits = kfolds(table.units, strata, design.folds, design.count, options.seed)
+        splits = remembered(kfolds, table.units, strata, design.folds, design.count, options.seed)
     description = split_wording.at_random(table, splits, design.folds, design.why, stratified=strata is not None)
     scheme: Scheme = "kfold" if design.folds else "repeated" if design.count > 1 else "holdout"
     return Protocol(splits, scheme, description, design.folds)

@@ -1,0 +1,27 @@
+"""Arrays that are slow to make again, kept in the cache folder. Losing one costs only time."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from harness.contract.paths import cache_dir, write_atomically
+from harness.store import arrays
+
+
+def recall(kind: str, key: str) -> dict[str, NDArray[Any]] | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return arrays.decode_ragged(_entry(kind, key).read_bytes())
+    return None
+
+
+def remember(kind: str, key: str, values: Mapping[str, NDArray[Any]]) -> None:
+    # A cache that can only be read still serves a rerun.
+    with suppress(OSError):
+        write_atomically(_entry(kind, key), arrays.encode_ragged(values))
+
+
+def _entry(kind: str, key: str) -> Path:
+    return cache_dir() / kind / key[:2] / f"{key}.parquet"
