@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import logit
 
 from harness.analysis.intervals import Uncertainty
-from harness.analysis.lifts import lift, references, uncertainty
+from harness.analysis.lifts import compared_with, lift, uncertainty
 from harness.analysis.significance import summed
 from harness.contract.data import Floats
 from harness.contract.metric import MetricInfo
@@ -141,6 +141,6 @@ def mean_lifts(results: Results) -> pd.DataFrame:
     """Each method over the rungs that it is compared with on single datasets."""
     rows = []
     for group, table in comparable(results):
-        pairs = [(m, over) for d in group for m in d.method_names for over in references(d, m, d.primary)]
+        pairs = [(m, over) for d in group for m in d.method_names for over in compared_with(d, m, d.primary)]
         rows += [mean_lift(results, group, table, pair) for pair in dict.fromkeys(pairs) if set(pair) <= set(table)]
     return pd.DataFrame(rows, columns=MeanLift._fields)

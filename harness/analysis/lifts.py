@@ -71,14 +71,16 @@ def rung_below(dataset: DatasetRecord, method: str) -> str | None:
 
 
 def references(dataset: DatasetRecord, method: str, metric: str) -> list[str]:
-    """What a method is compared with: the floor, the simple rung, today's process, and the next rung down.
-
-    For a user's method, the next rung down is the strong one.
-    """
+    """What a headline compares with: the floor, the simple rung, today's process and, for a user's, the strong rung."""
     is_baseline = dataset.methods[dataset.method_names.index(method)].baseline
-    nearest = rung_below(dataset, method) if is_baseline else dataset.strong
-    wanted = dict.fromkeys([dataset.floor_for(metric), dataset.simple, dataset.process, nearest])
-    return [name for name in wanted if name and name != method and name in dataset.method_names]
+    wanted = [dataset.floor_for(metric), dataset.simple, dataset.process, None if is_baseline else dataset.strong]
+    return [name for name in dict.fromkeys(wanted) if name and name != method and name in dataset.method_names]
+
+
+def compared_with(dataset: DatasetRecord, method: str, metric: str) -> list[str]:
+    """Every rung over which a method gets a lift: its references, the ladder's floor and the next rung down."""
+    wanted = [*references(dataset, method, metric), dataset.floor, rung_below(dataset, method)]
+    return [name for name in dict.fromkeys(wanted) if name and name != method and name in dataset.method_names]
 
 
 def all_lifts(results: Results) -> pd.DataFrame:
@@ -90,7 +92,6 @@ def all_lifts(results: Results) -> pd.DataFrame:
         for metric in sorted(dataset.metrics, key=lambda metric: metric.name != dataset.primary)
         if metric.lifts
         for method in dataset.method_names
-        for over in dict.fromkeys([*references(dataset, method, metric.name), dataset.floor])
-        if over != method and over in dataset.method_names
+        for over in compared_with(dataset, method, metric.name)
     ]
     return pd.DataFrame(rows, columns=Lift._fields)

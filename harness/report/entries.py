@@ -17,8 +17,10 @@ LEGEND = "▲ better, ▼ worse, ~ cannot tell apart, ? no interval. A positive 
 def scale_of(results: Results, dataset: DatasetRecord, metric: str) -> float:
     """The typical size of a metric's scores, so that a column has one number of decimals."""
     means = np.abs([values.mean() for values in results.values(dataset, metric).values()])
+    if not dataset.metric(metric).lifts:
+        return float(np.nanmax([*means, 0.1]))
     typical = float(np.median(means[means > 0])) if (means > 0).any() else 0.0
-    return typical if dataset.metric(metric).higher_is_better is False else max(typical, 0.1)
+    return max(typical, 0.1) if dataset.metric(metric).higher_is_better else typical
 
 
 def score_entry(results: Results, dataset: DatasetRecord, method: str, metric: str, split: int | None = None) -> Entry:
