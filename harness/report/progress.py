@@ -56,12 +56,14 @@ class Progress:
         if not self._shown:
             return
         groups = scores.groupby(["dataset", "metric", "method"], sort=False)["value"]
-        means = groups.mean().where(groups.count() == groups.size())
+        means, ended = groups.mean().where(groups.count() == groups.size()), groups.size()
         rows = defaultdict(list)
         for dataset in self._datasets:
             metric = dataset.metric(dataset.primary)
-            found = {name: means.get((dataset.name, metric.name, name)) for name in dataset.method_names}
-            texts = {name: wording.number(value, metric) for name, value in found.items() if value is not None}
+            keys = [(dataset.name, metric.name, name) for name in dataset.method_names]
+            texts = {
+                key[2]: wording.number(means[key], metric) for key in keys if ended.get(key) == len(dataset.splits)
+            }
             rows[metric.label, tuple(texts)].append([dataset.name, *texts.values()])
         tables = [Table("", f"So far: {label}", ["dataset", *names], own) for (label, names), own in rows.items()]
         terminal.show(tables, self._bar.console)

@@ -55,9 +55,6 @@ class Results:
         found = [self._draws.get((dataset.name, method, s, metric)) for s in self.counted_splits(dataset, metric)]
         return None if any(draws is None for draws in found) else np.array(found).mean(axis=0)
 
-    def cells_of(self, dataset: DatasetRecord, method: str) -> pd.DataFrame:
-        return self.cells.iloc[self._cell_rows[dataset.name, method]]
-
     def status(self, dataset: DatasetRecord, method: str) -> str:
         """The worst status over the splits."""
         statuses = set(self.cells["status"].to_numpy()[self._cell_rows[dataset.name, method]])
