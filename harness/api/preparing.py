@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -162,4 +163,10 @@ def _effective_units(truths: Sequence[Truth]) -> int:
 def _recorded(options: TaskOptions) -> Any:
     """Options as JSON. One that holds an object, such as a frame of predictions, is noted by its type."""
     fields = options.model_dump(warnings=False)
-    return json.loads(json.dumps(fields, default=lambda v: v.name if isinstance(v, Path) else type(v).__name__))
+    return json.loads(json.dumps(fields, default=_noted))
+
+
+def _noted(value: object) -> str:
+    if isinstance(value, date):
+        return value.isoformat()
+    return value.name if isinstance(value, Path) else type(value).__name__

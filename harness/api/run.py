@@ -183,7 +183,7 @@ class Run:
         """Render HTML, Markdown, LaTeX, CSV and figures into `folder`; by default, `reports/<name>`."""
         from harness.report.writing import write_report
 
-        return write_report(self.results, Path(folder or Path("reports", folder_name(self.name))))
+        return write_report(self.results, Path(folder or Path("reports", folder_name(self.name))).expanduser())
 
     def __repr__(self) -> str:
         return f"<Run {self.name!r}: {len(self.results.cells)} cells at {self.path}>"

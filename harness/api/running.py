@@ -59,7 +59,7 @@ def run_suite(suite: Suite, requests: Iterable[Request], settings: Settings, not
     execution, environment = settings.execution(), Environment()
     users = pack_methods(resolve_methods(settings.methods), environment)
     run_id = new_run_id()
-    final = Path(settings.out or Path("results", folder_name(suite.name))).absolute() / run_id
+    final = Path(settings.out or Path("results", folder_name(suite.name))).expanduser().absolute() / run_id
     with _no_empty_folders(final), staged(final) as folder, TemporaryDirectory(dir=folder.path) as shelf:
         with closing(open_workers(execution, environment)) as workers:
             intake = Intake(folder, Path(shelf), workers, execution.cache)

@@ -18,7 +18,9 @@ class Strict(BaseModel):
     def parse(cls, values: Mapping[str, Any], where: str) -> Self:
         """Validate `values`, or raise a UsageError that begins with `where`."""
         repeatable = {name for name, field in cls.model_fields.items() if get_origin(field.annotation) is tuple}
-        values = {name: [v] if name in repeatable and isinstance(v, str) else v for name, v in values.items()}
+        values = {
+            name: [v] if name in repeatable and isinstance(v, str | int | float) else v for name, v in values.items()
+        }
         try:
             return cls.model_validate(values)
         except ValidationError as error:

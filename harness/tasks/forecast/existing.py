@@ -62,4 +62,13 @@ def from_file(name: str, file: Any, data: SeriesSet, options: Options) -> Callab
             f"The predictions {name!r} lack {missing:,} of the {scored:,} periods that are scored, which begin "
             f"after {data.time_before(origins).min()}. Add them, or match --horizon and --splits to the file."
         )
+    if "cutoff" in table:
+        cutoff, cutoffs = times_of(table["cutoff"])
+        leads = np.full(len(data.values), np.nan)
+        leads[places] = (data.frequency.positions(times)[time] - data.frequency.positions(cutoffs)[cutoff])[known]
+        if late := int((data.ahead(leads, origins) < np.arange(1, options.horizon + 1)).sum()):
+            raise UsageError(
+                f"By their cutoff, {late:,} of the predictions {name!r} were made inside the window that they are "
+                f"scored in. Make each window's forecasts {options.horizon} periods ahead from one cutoff."
+            )
     return partial(from_column, forecasts=forecasts)

@@ -51,6 +51,8 @@ def answer_table(answer: Any, asked: Sequence[Any]) -> pd.DataFrame:
 def _scored(ranked: Any, key: object) -> tuple[list[Any], list[Any]]:
     if isinstance(ranked, Mapping):
         return list(ranked), list(ranked.values())
+    if isinstance(ranked, pd.Series) and pd.api.types.is_numeric_dtype(ranked):
+        raise UsageError(f"The method gave {key!r} a Series of numbers. Give .to_dict() for scores, .tolist() for ids.")
     if isinstance(ranked, str | set) or not (ranked is None or np.iterable(ranked)):
         raise UsageError(f"The method gave {key!r} a {type(ranked).__name__}. Give a list of ids, best first.")
     items = [] if ranked is None else ranked.tolist() if isinstance(ranked, np.ndarray) else list(ranked)

@@ -18,11 +18,6 @@ class ListOptions(TaskOptions):
         default_factory=dict, description="lists made elsewhere, as NAME=FILE"
     )
 
-    @field_validator("top_k", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
-        return (value,) if isinstance(value, int) else value
-
     @field_validator("metric")
     @classmethod
     def _cutoff_in_range(cls, metric: str | None) -> str | None:

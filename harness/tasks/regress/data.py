@@ -9,6 +9,7 @@ from harness.contract.data import Floats, Ints, Prediction, Source
 from harness.contract.errors import UsageError
 from harness.tasks.regress.options import Options
 from harness.tasks.tabular import supervised
+from harness.tasks.tabular.columns import as_numbers
 from harness.tasks.tabular.given import numbers
 from harness.tasks.tabular.one_feature import quantity
 from harness.tasks.tabular.table import Table
@@ -41,8 +42,9 @@ class Fold(supervised.Fold):
 
 def prepare(source: Source, options: Options) -> Measured:
     table = supervised.supervised_table(source, options)
+    column = table.outcomes[options.target]
     try:
-        target = numbers(table.outcomes[options.target])
+        target = as_numbers(column) if column.dtype.kind == "m" else numbers(column)
     except UsageError as error:
         raise UsageError(f"{error} Mend those rows, or use --task classify.") from None
     if wild := int((~(np.abs(target) < _LARGEST)).sum()):
