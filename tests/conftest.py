@@ -28,6 +28,11 @@ def pytest_configure():
     os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"], "1"))
 
 
+def pytest_make_parametrize_id(val, argname):
+    # Compressed bytes hold a timestamp, and parallel test processes must agree on every id.
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("public_data") and not MIRROR:
         reason = "needs public data: set HARNESS_DATA_MIRROR"
