@@ -14,6 +14,7 @@ from harness.engine.packing import Packed
 from harness.engine.plan import Cell, plan
 from harness.engine.shipment import Shipment
 from harness.engine.workers import Workers
+from harness.store import memo
 from harness.store.folder import RunFolder
 from harness.tasks import BUILT_IN, get_task
 
@@ -34,7 +35,8 @@ class Intake:
         # A plug-in's code may be edited between runs, so it stays out of workers that could be kept.
         modules = (type(task).__module__, *task.preload) if request.task in BUILT_IN else ()
         self._workers.warm_up(modules, self._workers.jobs if self._needs_every_worker else 1)
-        prepared = prepare(request, users, environment)
+        with memo.active(self._cache):
+            prepared = prepare(request, users, environment)
         shipment = Shipment(prepared.workload, modules, self._shelf / str(position))
         truths, read = self._shelf / f"{position}-truths", self._truth
         starts = _write_truths(truths, prepared.truths)

@@ -18,6 +18,7 @@ from harness.contract.task import Outcome
 from harness.engine.execute import Finished
 from harness.engine.shipment import Shipment
 from harness.scoring.scores import score
+from harness.store import memo
 from harness.store.folder import RunFolder
 from harness.store.manifest import DatasetRecord
 
@@ -96,7 +97,8 @@ class Recorder:
             defined = [metric for metric in defined if every or metric.info.stratified]
             columns = self._folder.prediction(self._position, split, method).columns
             cells[method, split] = Predicted(split, columns, defined)
-        found = draws_of(self._task, truths, list(cells.values()), threads, self._scoring_key if cache else None)
+        with memo.active(cache):
+            found = draws_of(self._task, truths, list(cells.values()), threads, self._scoring_key)
         return [
             (*self._names(*cell), metric, draws)
             for cell, by_metric in zip(cells, found, strict=True)

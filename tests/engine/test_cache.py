@@ -85,7 +85,7 @@ def test_a_damaged_entry_is_rebuilt(kept):
 
 def test_no_cache_neither_reads_nor_writes():
     run(cache=False)
-    assert not Path("cache/cells").exists()
+    assert not Path("cache").exists()
     run()
     assert run(cache=False).counts["cached"] == 0
 
