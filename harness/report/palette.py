@@ -35,7 +35,9 @@ def looks(labels: Iterable[str]) -> dict[str, Look]:
     """A baseline looks the same in every figure. Anything else takes the next free look."""
     labels = list(dict.fromkeys(labels))
     found = {label: _FIXED[label] for label in labels if label in _FIXED}
-    colours = (_RED, _WINE, _PINK, _ORANGE) if found else (_RED, _BLUE, _GREEN, _WINE, _ORANGE, _SKY)
+    colours = (
+        (_RED, _WINE, _PINK, _ORANGE) if found else (_RED, _BLUE, _GREEN, _WINE, _ORANGE, _SKY, _INDIGO, _OLIVE, _PINK)
+    )
     strokes = (("o", "-"), ("s", "--"), ("^", ":"), ("D", "-."))
     spare = cycle((colour, marker, dashes) for (marker, dashes), colour in product(strokes, colours))
     return {label: found.get(label) or next(spare) for label in labels}
