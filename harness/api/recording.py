@@ -98,7 +98,7 @@ class Recorder:
             columns = self._folder.prediction(self._position, split, method).columns
             cells[method, split] = Predicted(split, columns, defined)
         with memo.active(cache):
-            found = draws_of(self._task, truths, list(cells.values()), threads, self._scoring_key)
+            found = draws_of(self._task, truths, list(cells.values()), threads, self._scoring_key if cache else None)
         return [
             (*self._names(*cell), metric, draws)
             for cell, by_metric in zip(cells, found, strict=True)
