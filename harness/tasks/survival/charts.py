@@ -8,7 +8,7 @@ from harness.contract.data import Floats, Ints, Protocol
 from harness.contract.task import Outcome
 from harness.tasks.survival.curves import GRID_POINTS, Lifetimes, Steps
 from harness.tasks.survival.metrics import brier_losses, lifetimes_in
-from harness.tasks.tabular.scorers import plotted_splits
+from harness.tasks.tabular.plotted import plotted_splits
 
 _GROUPS = ("low risk", "middle", "high risk")
 _MOST_PANELS = 4

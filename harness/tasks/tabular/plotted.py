@@ -1,4 +1,4 @@
-"""The predictions that the figures of classification and regression show."""
+"""The splits and predictions that figures of tasks on a table show."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -20,9 +20,15 @@ class Plotted:
     """Which rows these are, for a caption."""
 
 
+def plotted_splits(protocol: Protocol) -> tuple[range, str]:
+    """One round of k-fold, which tests each row once; of any other scheme, the first split. And its rows in words."""
+    count = min(protocol.folds or 1, len(protocol.splits))
+    source = f" of {count} folds" if count > 1 else " of the first split" * (len(protocol.splits) > 1)
+    return range(count), f"the test rows{source}"
+
+
 def plotted(protocol: Protocol, outcome: Outcome, without: Collection[str]) -> Plotted:
-    """One round of k-fold, which tests each row once; of any other scheme, the first split."""
-    splits = range(min(protocol.folds or 1, len(protocol.splits)))
+    splits, rows = plotted_splits(protocol)
 
     def joined(parts: Sequence[Columns]) -> Columns:
         shared = [name for name in parts[0] if all(name in part for part in parts)]
@@ -31,8 +37,7 @@ def plotted(protocol: Protocol, outcome: Outcome, without: Collection[str]) -> P
     target = joined([outcome.truth(split).columns for split in splits])["target"]
     methods = [method for method in outcome.methods if method not in without]
     predictions = {method: joined([outcome.prediction(method, s).columns for s in splits]) for method in methods}
-    source = f" of {len(splits)} folds" if len(splits) > 1 else " of the first split" * (len(protocol.splits) > 1)
-    return Plotted(target, predictions, f"the {len(target):,} test rows{source}")
+    return Plotted(target, predictions, f"the {len(target):,} {rows.removeprefix('the ')}")
 
 
 def binned_means(by: Floats, values: Floats) -> tuple[Floats, Floats]:

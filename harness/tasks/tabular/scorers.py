@@ -134,10 +134,3 @@ def opening_checks(table: Table, protocol: Protocol, options: ScorerOptions) -> 
     if options.export_splits:
         given.export_splits(options.export_splits, table, protocol)
     return [*table_checks(table, protocol), *process(table, options)[1]]
-
-
-def plotted_splits(protocol: Protocol) -> tuple[range, str]:
-    """Splits that test each row at most once, and their rows in words."""
-    count = min(protocol.folds or 1, len(protocol.splits))
-    source = f" of {count} folds" if count > 1 else " of the first split" * (len(protocol.splits) > 1)
-    return range(count), f"the test rows{source}"

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from harness.contract.chart import Chart, Panel, Series
 from harness.contract.data import Floats, Protocol
 from harness.contract.task import Outcome
-from harness.tasks.tabular.scorers import plotted_splits
+from harness.tasks.tabular.plotted import plotted_splits
 from harness.tasks.uplift.targeting import Targeting, Totals
 
 _SHARES = np.linspace(0, 1, 51)
