@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import logit
 
 from harness.analysis.intervals import Uncertainty
-from harness.analysis.lifts import compared_with, lift, uncertainty
+from harness.analysis.lifts import compared_with, lift, uncertainty, verdict_of
 from harness.analysis.significance import summed
 from harness.contract.data import Floats
 from harness.contract.metric import MetricInfo
@@ -57,7 +57,7 @@ def standings(results: Results, group: Sequence[DatasetRecord]) -> pd.DataFrame:
     """Datasets by methods, with higher better. A failure is minus infinity; NaN is skipped, undefined or not run."""
     rows = []
     for dataset in group:
-        sign = 1 if dataset.metric(dataset.primary).higher_is_better else -1
+        sign = dataset.metric(dataset.primary).sign
         row = {name: sign * float(values.mean()) for name, values in results.values(dataset, dataset.primary).items()}
         rows.append(row | {name: -np.inf for name in row if results.status(dataset, name) in FAILED})
     table = pd.DataFrame(rows, index=[dataset.name for dataset in group])
@@ -120,7 +120,7 @@ def mean_lift(results: Results, group: Sequence[DatasetRecord], table: pd.DataFr
             # A perfect area has no logit, so it counts as half a unit short of perfect.
             edge = 0.5 / np.maximum([dataset.effective_units for dataset in datasets], 2)
             logits = _interval(logit(ours.clip(edge, 1 - edge)) - logit(theirs.clip(edge, 1 - edge)))
-    verdict = "undetermined" if np.isnan(mean[1]) else "better" if mean[1] > 0 else "worse" if mean[2] < 0 else "tie"
+    verdict = verdict_of(*mean[1:])
     wins, losses = verdicts["better"], verdicts["worse"]
     tally = len(datasets), wins, len(datasets) - wins - losses, losses
     return MeanLift(group[0].task, metric.name, method, over, *tally, relative, *mean, verdict, *logits)

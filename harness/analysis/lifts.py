@@ -29,7 +29,7 @@ def gains(results: Results, dataset: DatasetRecord, method: str, over: str, metr
     """The lift on each split."""
     values = results.values(dataset, metric)
     ours, theirs = values[method], values[over]
-    difference = ours - theirs if dataset.metric(metric).higher_is_better else theirs - ours
+    difference = (ours - theirs) * dataset.metric(metric).sign
     return np.where(np.abs(difference) <= _ROUNDING * np.abs(theirs), 0.0, difference)
 
 
@@ -56,13 +56,16 @@ def _resampled(results: Results, dataset: DatasetRecord, method: str, over: str,
     return intervals.from_draws(ours - theirs, dataset.effective_units)
 
 
-def lift(results: Results, dataset: DatasetRecord, method: str, over: str, metric: str) -> Lift:
+def verdict_of(low: float, high: float) -> str:
     """`tie` means that the interval contains 0; `undetermined`, that there is no interval."""
+    return "undetermined" if np.isnan(low) else "better" if low > 0 else "worse" if high < 0 else "tie"
+
+
+def lift(results: Results, dataset: DatasetRecord, method: str, over: str, metric: str) -> Lift:
     estimate = float(gains(results, dataset, method, over, metric).mean())
     half_width = uncertainty(results, dataset, method, over, metric).half_width
     low, high = estimate - half_width, estimate + half_width
-    verdict = "undetermined" if np.isnan(low) else "better" if low > 0 else "worse" if high < 0 else "tie"
-    return Lift(dataset.name, method, over, metric, estimate, low, high, verdict)
+    return Lift(dataset.name, method, over, metric, estimate, low, high, verdict_of(low, high))
 
 
 def rung_below(dataset: DatasetRecord, method: str) -> str | None:

@@ -170,7 +170,7 @@ def _has(results: Results, dataset: DatasetRecord, method: str, metric: str) -> 
 
 
 def _best(results: Results, dataset: DatasetRecord, methods: Sequence[str]) -> str:
-    sign = 1 if dataset.metric(dataset.primary).higher_is_better else -1
+    sign = dataset.metric(dataset.primary).sign
     scores = [sign * results.score(dataset, name, dataset.primary) for name in methods]
     return methods[int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))]
 

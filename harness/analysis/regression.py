@@ -111,7 +111,7 @@ def _gap(old: Record | None, new: Record | None) -> tuple[bool, str] | None:
 def _pair(name: str, method: str, dataset: DatasetReference, new: Record, margin: Margin) -> _Pair:
     old, units = dataset.methods[method], dataset.identity.units
     before, own = float(old.values.mean()), _noise(old.deviations, old.values, units)
-    gains = (new.values - old.values) * (1 if dataset.metric.higher_is_better else -1)
+    gains = (new.values - old.values) * dataset.metric.sign
     too_small = np.fmax(_RESOLUTION * own.standard_error, _ROUNDING * abs(before))
     unchanged = bool((np.abs(gains) <= too_small).all())
     paired = _noise(new.deviations - old.deviations, gains, units)

@@ -13,7 +13,7 @@ from harness.analysis.verdict import Comparison, Findings, Margin
 from harness.api.references import reference_of, whole
 from harness.api.run import Run, as_records, load
 from harness.contract.errors import UsageError, unknown
-from harness.contract.phrasing import listed
+from harness.contract.phrasing import first_line, listed
 from harness.report import gate_view, markdown
 from harness.store.manifest import DatasetRecord
 from harness.store.reference import Reference
@@ -98,7 +98,7 @@ def _failed_cells(run: Run, named: Sequence[str]) -> list[str]:
     failed = cells[cells["status"].isin(FAILED) & (cells["method"].isin(named) | (not named))]
     lines = []
     for (method, status), own in failed.groupby(["method", "status"], sort=False):
-        cause = own["message"].iloc[0].partition("\n")[0]
+        cause = first_line(own["message"].iloc[0])
         lines.append(f"{method} failed on {listed(list(own['dataset'].unique()))} ({status}): {cause}")
     return lines
 

@@ -14,6 +14,7 @@ from harness.api.preparing import Prepared
 from harness.contract.chart import Chart
 from harness.contract.data import Prediction, Truth
 from harness.contract.digest import digest
+from harness.contract.phrasing import first_line
 from harness.contract.task import Outcome
 from harness.engine.execute import Finished
 from harness.engine.shipment import Shipment
@@ -58,7 +59,7 @@ class Recorder:
                 self._values[place], self._reasons[place] = zip(*scores, strict=True)
                 self._folder.write_prediction(self._position, cell.split, cell.method, done.content)
         if done.status != "ok":
-            self._reasons[place] = done.message.partition("\n")[0]
+            self._reasons[place] = first_line(done.message)
         self._statuses[place] = done.status
         self._cells[place] = (
             *(done.status, done.message, done.cached, done.seconds, done.cpu_seconds),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 Columns = Mapping[str, NDArray[Any]]
 """Arrays of one or two dimensions and equal length: a table that Parquet stores as it is."""
 

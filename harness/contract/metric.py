@@ -31,6 +31,11 @@ class MetricInfo(Strict):
     """Stratified splits all share part of its noise, such as a trial's average effect, so their spread misses it.
     Over such splits its lifts also get the bootstrap, and the wider of the two intervals."""
 
+    @property
+    def sign(self) -> int:
+        """Times a score, it makes more better."""
+        return 1 if self.higher_is_better else -1
+
 
 @dataclass(frozen=True)
 class Metric:

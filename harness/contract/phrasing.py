@@ -7,3 +7,12 @@ def listed(items: Iterable[object], most: int = 4) -> str:
     """`a, b and 3 more`."""
     texts = list(map(str, items))
     return ", ".join(texts[:most]) + f" and {len(texts) - most:,} more" * (len(texts) > most)
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
+
+
+def first_line(text: object) -> str:
+    return str(text).strip().partition("\n")[0]

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from distributed import Client
 
 from harness.contract.errors import UsageError
-from harness.contract.phrasing import listed
+from harness.contract.phrasing import first_line, listed
 from harness.engine import depot
 from harness.engine.depot import Software
 from harness.engine.dispatch import Dispatch
@@ -34,7 +34,7 @@ class Cluster(Workers):
             self._client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False, direct_to_workers=False)
         except Exception as error:
             raise UsageError(
-                f"No Dask scheduler answers at {address} ({_first_line(error)}). "
+                f"No Dask scheduler answers at {address} ({_cause(error)}). "
                 "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
             ) from None
         _CLIENT_LOG.addFilter(self._quiet)
@@ -101,7 +101,7 @@ class Cluster(Workers):
             if isinstance(software, Software):
                 found.append(self._accept(worker, software))
             elif not isinstance(software, OSError):
-                raise UsageError(f"The Dask worker {worker} cannot run cells ({_first_line(software)}). {_INSTALL}")
+                raise UsageError(f"The Dask worker {worker} cannot run cells ({_cause(software)}). {_INSTALL}")
         return list(dict.fromkeys(found))
 
     def _accept(self, worker: str, software: Software) -> str:
@@ -120,13 +120,12 @@ class Cluster(Workers):
             raise
         except Exception as error:
             if self._client.status == "running" and not isinstance(error, OSError):
-                raise UsageError(f"The Dask cluster cannot run cells ({_first_line(error)}). {_INSTALL}") from error
+                raise UsageError(f"The Dask cluster cannot run cells ({_cause(error)}). {_INSTALL}") from error
             raise UsageError(
-                f"The Dask cluster at {self._address} failed ({_first_line(error)}). "
+                f"The Dask cluster at {self._address} failed ({_cause(error)}). "
                 "The same command resumes from the cached cells."
             ) from error
 
 
-def _first_line(error: object) -> str:
-    first = str(error).partition("\n")[0]
-    return f"{type(error).__name__}: {first}"
+def _cause(error: object) -> str:
+    return f"{type(error).__name__}: {first_line(error)}"

@@ -20,6 +20,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from harness.contract.errors import Skip, UsageError
+from harness.contract.phrasing import first_line
 from harness.contract.task import Context
 from harness.engine.copies import Redirecting
 from harness.store import arrays
@@ -149,7 +150,7 @@ def run_cell(job: Job) -> Result:
             stored = loaded.task.condense(prediction, loaded.data, loaded.splits[job.split])
         details = dict(stored.details)
         if caught:
-            first_lines = (str(warning.message).strip().partition("\n")[0] for warning in caught)
+            first_lines = (first_line(warning.message) for warning in caught)
             details["warnings"] = list(dict.fromkeys(first_lines))[:_MOST_WARNINGS]
         notes = {"details": details, "seconds": seconds, "cpu_seconds": cpu_seconds}
         return Result("ok", content=arrays.encode(stored.columns, notes), seconds=seconds)

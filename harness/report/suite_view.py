@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from harness.analysis import reading
 from harness.analysis.lifts import lift, rung_below
-from harness.contract.phrasing import listed
+from harness.contract.phrasing import counted, first_line, listed
 from harness.contract.published import Layout
 from harness.report.blocks import Block, Entry, Items, Table
 from harness.report.dataset_view import interval_note
@@ -45,7 +45,7 @@ def source_table(results: Results, layout: Layout) -> Table:
         }
         best = None
         if layout.bold in metrics and layout.bold:
-            sign = 1 if dataset.metric(layout.bold).higher_is_better else -1
+            sign = dataset.metric(layout.bold).sign
             scored = [own[layout.bold] for own in scores.values() if own[layout.bold].value is not None]
             best = max(scored, key=lambda entry: sign * (entry.value or 0), default=Entry("")).text
         row = [Entry(dataset.title)]
@@ -156,12 +156,12 @@ def searches(results: Results) -> Items:
 def problems(results: Results) -> list[Block]:
     """Cells that did not finish, one line for each method and cause."""
     unfinished = results.cells[results.cells["status"] != "ok"]
-    causes = unfinished["message"].map(lambda message: message.partition("\n")[0])
+    causes = unfinished["message"].map(first_line)
     failed: list[str] = []
     skipped: list[str] = []
     for (method, status, cause), cells in unfinished.groupby(["method", "status", causes], sort=False):
         where = listed(list(cells["dataset"].unique()))
-        line = f"{method} on {where} ({status}, {len(cells)} {'cell' if len(cells) == 1 else 'cells'}): {cause}"
+        line = f"{method} on {where} ({status}, {counted(len(cells), 'cell')}): {cause}"
         (failed if status in FAILED else skipped).append(line)
     return [Items("Failed", failed[:_PROBLEMS_LISTED]), Items("Skipped", skipped[:_PROBLEMS_LISTED])]
 

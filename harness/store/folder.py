@@ -16,6 +16,7 @@ import psutil
 from harness.contract.chart import Chart
 from harness.contract.data import Prediction, Truth
 from harness.contract.errors import UsageError
+from harness.contract.phrasing import first_line
 from harness.store import arrays
 from harness.store.manifest import FORMAT, Manifest
 
@@ -85,8 +86,7 @@ class RunFolder:
         except FileNotFoundError:
             raise UsageError(f"The run {self.path} has no {name}. Run it again to get that file.") from None
         except (OSError, ValueError, KeyError, TypeError) as error:
-            reason = str(error).partition("\n")[0]
-            raise UsageError(f"{self.path / name} is damaged ({reason}). Run it again.") from None
+            raise UsageError(f"{self.path / name} is damaged ({first_line(error)}). Run it again.") from None
 
 
 def new_run_id() -> str:

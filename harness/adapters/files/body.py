@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.adapters.files.grid import Cells, Grid, counted, mask, shown
+from harness.adapters.files.grid import Cells, Grid, mask, shown
 from harness.adapters.files.header import is_value, refuse_repeats
 from harness.adapters.files.options import ReadOptions
 from harness.contract.data import Check, Ints
 from harness.contract.errors import UsageError
+from harness.contract.phrasing import counted
 
 _SUMMARY = re.compile(
     r"((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|suma|gesamt(summe|ergebnis)?|average|mean|合計|合计|итого)"

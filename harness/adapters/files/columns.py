@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.adapters.files import dates, numbers, words
-from harness.adapters.files.grid import Cells, Grid, Mask, among, blanked, counted, mask, matches, shown
+from harness.adapters.files.grid import Cells, Grid, among, blanked, mask, matches, shown
 from harness.adapters.files.options import ReadOptions
 from harness.adapters.files.reading import Reading
-from harness.contract.data import Check, Source
+from harness.contract.data import Check, Flags, Source
 from harness.contract.errors import UsageError, unknown
-from harness.contract.phrasing import listed
+from harness.contract.phrasing import counted, listed
 
 _SAMPLE = 400
 # Up to this share of other cells are slips in a column of numbers or dates; more make it a column of text.
@@ -185,7 +185,7 @@ class _Typist:
             self._notes.setdefault(("read_dates", text), []).append(name)
         return reading.values
 
-    def _note_missing(self, name: str, cells: Cells, missing: Mask) -> None:
+    def _note_missing(self, name: str, cells: Cells, missing: Flags) -> None:
         if missing.any():
             markers = listed(map(repr, sorted(pc.unique(cells.filter(pa.array(missing))).to_pylist())))
             self._notes.setdefault(("read_missing", f"cells with {markers} are read as missing"), []).append(name)
@@ -203,5 +203,5 @@ def _like_day_numbers(values: NDArray[Any]) -> bool:
     return bool(_RECENT_DAYS[0] <= np.fmin.reduce(values) < np.fmax.reduce(values) <= _RECENT_DAYS[1])
 
 
-def _markers(cells: Cells) -> Mask:
+def _markers(cells: Cells) -> Flags:
     return among(pc.ascii_lower(cells), words.MISSING_AMONG_VALUES)

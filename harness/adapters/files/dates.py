@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from harness.adapters.files.grid import Cells, Mask, blanked, mask, matches
+from harness.adapters.files.grid import Cells, blanked, mask, matches
 from harness.adapters.files.reading import Reading
+from harness.contract.data import Flags
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _NAMES = "january february march april may june july august september october november december".split()  # noqa: SIM905
@@ -51,7 +52,7 @@ def plain_dates(cells: Cells) -> list[Reading]:
     return [Reading(values, np.zeros(len(values), dtype=bool))]
 
 
-def look_like_dates(cells: Cells) -> Mask:
+def look_like_dates(cells: Cells) -> Flags:
     return matches(_whole_dates(cells, asked=False), _DATE)
 
 

@@ -16,11 +16,12 @@ import pyarrow.csv
 
 from harness.adapters.files import limits
 from harness.adapters.files.decoding import read_utf8
-from harness.adapters.files.grid import Cells, Grid, counted, shown
+from harness.adapters.files.grid import Cells, Grid, shown
 from harness.adapters.files.header import HEAD_ROWS, find_header
 from harness.adapters.files.options import ReadOptions
 from harness.contract.data import Check
 from harness.contract.errors import UsageError
+from harness.contract.phrasing import counted
 
 # In order of preference: a comma is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from harness.contract.data import Check, Ints
+from harness.contract.data import Check, Flags, Ints
 
 Cells = Any
 """An Arrow array of text, with null for an empty cell."""
-Mask = NDArray[np.bool_]
 
 _LONGEST_SHOWN = 60
 
@@ -47,27 +45,23 @@ class Grid:
                 self.columns[position] = column.filter(pa.array(kept))
 
 
-def mask(flags: Any) -> Mask:
+def mask(flags: Any) -> Flags:
     """Arrow's booleans, with null as false."""
     return np.asarray(pc.fill_null(flags, False))
 
 
-def matches(cells: Cells, pattern: str) -> Mask:
+def matches(cells: Cells, pattern: str) -> Flags:
     return mask(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
 
 
-def among(cells: Cells, values: Iterable[str]) -> Mask:
+def among(cells: Cells, values: Iterable[str]) -> Flags:
     return mask(pc.is_in(cells, pa.array(list(values), cells.type)))
 
 
-def blanked(cells: Cells, where: Mask) -> Cells:
+def blanked(cells: Cells, where: Flags) -> Cells:
     return pc.if_else(pa.array(where), None, cells) if where.any() else cells
 
 
 def shown(value: object) -> str:
     text = str(value)
     return repr(text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}...")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (int(count) != 1)}"

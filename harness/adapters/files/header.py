@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from harness.adapters.files.grid import counted, shown
+from harness.adapters.files.grid import shown
 from harness.adapters.files.words import MISSING_AMONG_VALUES
 from harness.contract.data import Check
 from harness.contract.errors import UsageError
-from harness.contract.phrasing import listed
+from harness.contract.phrasing import counted, listed
 
 HEAD_ROWS = 200
 _TALLEST_PREAMBLE = 20

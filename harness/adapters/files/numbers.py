@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from harness.adapters.files.grid import Cells, Mask, blanked, mask, matches
+from harness.adapters.files.grid import Cells, blanked, mask, matches
 from harness.adapters.files.reading import Reading
+from harness.contract.data import Flags
 
 _EXACT_UP_TO = 2**53
 _MARKS = {"point": (r"\.", ","), "comma": (",", r"\.")}
@@ -55,7 +56,7 @@ def are_codes(cells: Cells, values: NDArray[Any] | None = None) -> bool:
     return bool(matches(cells, r"\d{16,}").any() and not mask(pc.match_substring(cells, ".")).any())
 
 
-def look_like_numbers(cells: Cells) -> Mask:
+def look_like_numbers(cells: Cells) -> Flags:
     return matches(_in_ascii(cells), _DECORATED)
 
 

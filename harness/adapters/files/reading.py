@@ -5,13 +5,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from harness.adapters.files.grid import Mask
+from harness.contract.data import Flags
 
 
 @dataclass(frozen=True)
 class Reading:
     values: NDArray[Any]
-    failed: Mask
+    failed: Flags
     """Cells that hold something, but nothing that this reading understands."""
     convention: str | None = None
     """The decimal mark or the date order that it assumes, if it needs one."""

@@ -18,6 +18,7 @@ import requests
 from harness.contract.digest import digest
 from harness.contract.errors import UsageError
 from harness.contract.paths import cache_dir, write_atomically
+from harness.contract.phrasing import first_line
 
 SECONDS_OF_SILENCE = 60
 _one_at_a_time = threading.RLock()
@@ -100,5 +101,4 @@ def _reason(error: Exception, openml: Any) -> str:
         return f"no answer ({type(error).__name__}). Connect to the network; the suite `starter` runs offline."
     if isinstance(error, OSError):
         return f"{error}. Check HARNESS_CACHE_DIR."
-    first_line = str(error).partition("\n")[0][:200]
-    return f"its reply cannot be read ({type(error).__name__}: {first_line}). Try again later."
+    return f"its reply cannot be read ({type(error).__name__}: {first_line(error)[:200]}). Try again later."

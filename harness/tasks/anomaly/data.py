@@ -8,6 +8,7 @@ import pandas as pd
 
 from harness.contract.data import Floats, Ints, Source, Split
 from harness.contract.errors import UsageError, unknown
+from harness.contract.phrasing import listed
 from harness.tasks.anomaly.options import Options
 from harness.tasks.anomaly.process import Process, read_process
 from harness.tasks.tabular.columns import label
@@ -74,7 +75,7 @@ def _anomalous_labels(labels: Labels, options: Options) -> tuple[Ints, str]:
         positive = _named(options.positive, labels)
     elif len(names) > 2:
         raise UsageError(
-            f"{options.target!r} has {len(names):,} labels ({', '.join(names[:5])}{', ...' * (len(names) > 5)}). "
+            f"{options.target!r} has {len(names):,} labels ({listed(names, 5)}). "
             "Name the anomalies' with --positive, or the normal rows' with --normal."
         )
     else:

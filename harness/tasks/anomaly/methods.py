@@ -7,9 +7,15 @@ import pandas as pd
 
 from harness.contract.data import Floats, Prediction
 from harness.contract.errors import Skip
-from harness.contract.estimators import built
+from harness.contract.estimators import (
+    built,
+    final_step,
+    is_function,
+    kind_of,
+    parameters,
+)
 from harness.tasks.tabular.features import Parts
-from harness.tasks.unsupervised.interfaces import final_step, kind_of, parameters, require_unsupervised
+from harness.tasks.unsupervised.interfaces import require_unsupervised
 
 _OUTPUTS = ("score_samples", "decision_function", "predict", "fit_predict")
 _AS_PYOD = "scored by decision_function, higher being more anomalous as in PyOD"
@@ -17,7 +23,7 @@ _AS_PYOD = "scored by decision_function, higher being more anomalous as in PyOD"
 
 def detect(method: Any, rows: Parts[pd.DataFrame]) -> Prediction:
     model = built(method)
-    if callable(model) and not hasattr(model, "fit"):
+    if is_function(model):
         if parameters(model)[:2] != ["train", "test"]:
             raise Skip("a function that detects anomalies takes (train, test)")
         return _prediction("score", model(rows.train, rows.test), "")

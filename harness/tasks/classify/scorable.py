@@ -1,7 +1,5 @@
 """What the classification metrics share: sorts and tallies, made once for each prediction."""
 
-import threading
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from harness.contract.data import Columns, Floats, Truth
+from harness.contract.per_chunk import per_chunk
 from harness.tasks.classify.thresholds import Threshold
 from harness.tasks.tabular.ranking import Ranking
 
@@ -26,39 +25,27 @@ class Scorable:
         self._truth, self._prediction = truth, prediction
         self._target, self._classes = truth.columns["target"], len(truth.extras["classes"])
         self._tallies: dict[Threshold, Any] = {}
-        self._latest = threading.local()
 
+    @per_chunk
     def areas(self, weights: Floats) -> Floats:
         """ROC AUC and average precision as [2, draws]; of many classes, the mean over those that are present."""
+        by_class = np.array([ranking.areas(weights) for ranking in self._rankings])
+        defined = ~np.isnan(by_class)
+        means: Floats = np.where(defined, by_class, 0).sum(axis=0) / defined.sum(axis=0)
+        return means
 
-        def compute() -> Floats:
-            by_class = np.array([ranking.areas(weights) for ranking in self._rankings])
-            defined = ~np.isnan(by_class)
-            means: Floats = np.where(defined, by_class, 0).sum(axis=0) / defined.sum(axis=0)
-            return means
-
-        areas: Floats = self._shared("areas", weights, compute)
-        return areas
-
+    @per_chunk
     def losses(self, weights: Floats) -> Floats:
         """Log loss and the Brier score as [2, draws]."""
-        totals = self._shared("losses", weights, lambda: self._losses @ weights.T)
+        totals = self._losses @ weights.T
         means: Floats = totals[:2] / totals[2]
         return means
 
+    @per_chunk
     def confusion(self, threshold: Threshold, weights: Floats) -> Confusion:
         if threshold not in self._tallies:
             self._tallies[threshold] = self._tally(threshold)
-        totals = self._shared(threshold, weights, lambda: self._tallies[threshold] @ weights.T)
-        return Confusion(*totals.reshape(3, self._classes, -1))
-
-    def _shared(self, key: object, weights: Floats, compute: Callable[[], Floats]) -> Any:
-        """The metrics of one chunk of draws run in turn on one thread, so each product is made once."""
-        if getattr(self._latest, "weights", None) is not weights:
-            self._latest.weights, self._latest.found = weights, {}
-        if key not in self._latest.found:
-            self._latest.found[key] = compute()
-        return self._latest.found[key]
+        return Confusion(*(self._tallies[threshold] @ weights.T).reshape(3, self._classes, -1))
 
     @cached_property
     def _rankings(self) -> list[Ranking]:

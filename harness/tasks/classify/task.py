@@ -7,6 +7,7 @@ import numpy as np
 from harness.contract.chart import Chart
 from harness.contract.data import Check, Columns, Prediction, Protocol, Source, Split, Truth
 from harness.contract.metric import Metric
+from harness.contract.phrasing import listed
 from harness.contract.task import Context, Description, Ladder, Outcome, Task
 from harness.tasks.classify import baselines, process, users
 from harness.tasks.classify.charts import all_charts
@@ -88,7 +89,7 @@ def _rare_classes(data: Labelled, options: Options) -> list[Check]:
     rare = [f"{name} ({size})" for name, size in sizes if size < _RARE_BELOW]
     if not rare:
         return []
-    named = ", ".join(rare[:_CLASSES_NAMED]) + f" and {len(rare) - _CLASSES_NAMED} more" * (len(rare) > _CLASSES_NAMED)
+    named = listed(rare, _CLASSES_NAMED)
     message = (
         f"Classes with under {_RARE_BELOW} rows: {named}. A model that has not seen a class gives it probability 0, "
         "which dominates log loss. Merge such classes, or judge by accuracy."

@@ -7,9 +7,14 @@ import numpy as np
 
 from harness.contract.data import Ints, Prediction
 from harness.contract.errors import Skip
-from harness.contract.estimators import built
+from harness.contract.estimators import (
+    built,
+    final_step,
+    is_function,
+    parameters,
+)
 from harness.tasks.cluster.data import Fold
-from harness.tasks.unsupervised.interfaces import final_step, parameters, require_unsupervised
+from harness.tasks.unsupervised.interfaces import require_unsupervised
 from harness.tasks.unsupervised.space import as_given
 
 _NOISE = -1
@@ -17,7 +22,7 @@ _NOISE = -1
 
 def cluster(method: Any, fold: Fold) -> Prediction:
     model = built(method)
-    if callable(model) and not hasattr(model, "fit"):
+    if is_function(model):
         if parameters(model)[:1] != ["rows"]:
             raise Skip("a function that clusters takes (rows)")
     elif hasattr(final_step(model), "decision_function"):

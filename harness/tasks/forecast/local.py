@@ -7,9 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from harness.contract.data import Floats, Prediction
+from harness.contract.data import Flags, Floats, Prediction
 from harness.contract.task import Context
 from harness.tasks.forecast import seasonal
 from harness.tasks.forecast.fold import Fold
@@ -33,7 +32,7 @@ def with_fallback(fold: Fold, forecast: Floats, summary: str = "") -> Prediction
     return Prediction({"forecast": forecast}, {"fallbacks": count} | ({"summary": summary.strip()} if summary else {}))
 
 
-def _each(fold: Fold, model_for: Callable[[int], Any], long_enough: NDArray[np.bool_] | bool = True) -> Prediction:
+def _each(fold: Fold, model_for: Callable[[int], Any], long_enough: Flags | bool = True) -> Prediction:
     """`model_for` builds the model for a season."""
     horizon, histories, seasons = fold.horizon, fold.arrays, fold.histories.seasons
     forecast = np.full((len(histories), horizon), np.nan)

@@ -1,6 +1,5 @@
 """Users' methods: a statsforecast model, or a function from a history and a horizon to a forecast."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from harness.contract.data import Floats, Prediction
 from harness.contract.errors import Skip, UsageError
-from harness.contract.estimators import built
+from harness.contract.estimators import accepts, built, parameters
 from harness.tasks.forecast.fold import Fold
 
 
@@ -43,21 +42,12 @@ def _forecaster(method: Any) -> Callable[[Floats, int, int], Any]:
     if hasattr(method, "forecast") and hasattr(method, "cross_validation"):
         raise UsageError("Pass each model on its own, such as AutoETS(season_length=12), not their StatsForecast.")
     function = getattr(method, "forecast", method)
-    if not callable(function) or not _takes_two(function):
+    wants_season = "season" in parameters(function)
+    if not accepts(function, "history", "horizon", **({"season": 1} if wants_season else {})):
         raise Skip("not a forecaster: pass a statsforecast model, or a function of (history, horizon)")
-    wants_season = "season" in inspect.signature(function).parameters
 
     def run(history: Floats, horizon: int, season: int) -> Any:
         result = function(history, horizon, season=season) if wants_season else function(history, horizon)
         return result["mean"] if isinstance(result, dict) else result
 
     return run
-
-
-def _takes_two(function: Callable[..., Any]) -> bool:
-    signature = inspect.signature(function)
-    try:
-        signature.bind(None, None, **({"season": 1} if "season" in signature.parameters else {}))
-    except TypeError:
-        return False
-    return True

@@ -3,8 +3,6 @@
 Scaled and percentage errors are means over series; MAE, MSE, RMSE and WAPE pool every period.
 """
 
-import threading
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
@@ -12,6 +10,7 @@ import numpy as np
 
 from harness.contract.data import Columns, Floats, Truth
 from harness.contract.metric import Metric, MetricInfo, weighted_mean
+from harness.contract.per_chunk import per_chunk
 from harness.tasks.forecast.options import Options
 from harness.tasks.forecast.stored import losses_of
 
@@ -54,16 +53,10 @@ class Scorable:
         if "in_full_batch" in known:
             terms |= {f"batched_{n}": terms[n] * known["in_full_batch"] for n in ("absolute", "squared", "periods")}
         self._names, self._terms = list(terms), np.array(list(terms.values()), dtype=np.float64)
-        self._latest = threading.local()
 
+    @per_chunk
     def totals(self, weights: Floats) -> Totals:
-        """The metrics of a cell are asked for in turn, with the same weights, by one thread."""
-        latest = self._latest
-        if getattr(latest, "weights", lambda: None)() is not weights:
-            latest.weights = weakref.ref(weights)
-            latest.totals = dict(zip(self._names, self._terms @ weights.T, strict=True))
-        totals: Totals = latest.totals
-        return totals
+        return dict(zip(self._names, self._terms @ weights.T, strict=True))
 
 
 def _error(name: str, label: str, formula: Callable[[Totals], Floats], undefined: str = "", **info: object) -> Metric:

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
 
-from harness.contract.data import Floats
+from harness.contract.data import Flags, Floats
 from harness.tasks.forecast.fold import Histories
 
 _SMALLEST_FACTOR = 0.01
@@ -47,7 +46,7 @@ def naive2(histories: Histories, horizon: int) -> Floats:
     return adjusted_forecast(histories, horizon, M4, lambda values: values[:, -1:])
 
 
-def _is_seasonal(values: Floats, season: int, critical_value: float) -> NDArray[np.bool_]:
+def _is_seasonal(values: Floats, season: int, critical_value: float) -> Flags:
     length = values.shape[1]
     centred = values - values.mean(axis=1, keepdims=True)
     size = fft.next_fast_len(length + season, real=True)

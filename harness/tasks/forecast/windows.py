@@ -8,6 +8,7 @@ import numpy as np
 
 from harness.contract.data import Ints, Protocol, Split
 from harness.contract.errors import UsageError
+from harness.contract.phrasing import counted
 from harness.tasks.forecast.options import Options
 from harness.tasks.forecast.series import SeriesSet
 
@@ -46,7 +47,7 @@ def window_count(data: SeriesSet, options: Options) -> int:
     if most < wanted:
         needed = options.min_history + data.horizon + (wanted - 1) * int(np.max(steps))
         raise UsageError(
-            f"{wanted} window{'s' * (wanted > 1)} of {data.horizon} periods and {options.min_history} of history "
+            f"{counted(wanted, 'window')} of {data.horizon} periods and {options.min_history} of history "
             f"need {needed:,} periods, and the longest series has {data.lengths.max():,}. "
             f"Lower --horizon{' or --splits' * (wanted > 1)}."
         )

@@ -1,6 +1,5 @@
 """Users' ranked lists, in whichever usual form they come."""
 
-import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,14 +10,6 @@ from harness.adapters.rankings import ranking_table
 from harness.contract.data import Floats, Ints
 from harness.contract.errors import UsageError
 from harness.tasks.ranked.top import Lists
-
-
-def parameters(function: Any) -> list[str]:
-    """Their names tell one task's functions from another's. Empty for what is not a function."""
-    try:
-        return list(inspect.signature(function).parameters)
-    except (TypeError, ValueError):
-        return []
 
 
 def answer_table(answer: Any, asked: Sequence[Any]) -> pd.DataFrame:

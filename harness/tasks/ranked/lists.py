@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.contract.data import Ints
+from harness.contract.data import Flags, Ints
 from harness.tasks.ranked.top import Lists, Sparse
 
 _PLACES_IN_A_BLOCK = 2**20
@@ -65,7 +65,7 @@ def drawn(generator: np.random.Generator, count: int, width: int, size: int) -> 
     return lists
 
 
-def _closed_up(lists: Lists, kept: NDArray[np.bool_], depth: int) -> Lists:
+def _closed_up(lists: Lists, kept: Flags, depth: int) -> Lists:
     counts = np.cumsum(kept, axis=1, dtype=np.int32)
     closed = np.full((len(lists), depth), -1, np.int32)
     closed[np.arange(depth) < counts[:, -1:]] = lists[kept & (counts <= depth)]

@@ -3,8 +3,6 @@
 A missing or short list scores as misses. Every row has at least one relevant item, so no value is undefined.
 """
 
-import threading
-import weakref
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -16,13 +14,12 @@ from scipy import sparse
 
 from harness.contract.data import Columns, Floats, Ints, Truth
 from harness.contract.metric import Metric, MetricInfo
+from harness.contract.per_chunk import per_chunk
 from harness.tasks.ranked.ids import blank
 from harness.tasks.ranked.lists import entries
 
 WHOLE = 2**31
 """The cut-off of a metric that has none."""
-
-_latest = threading.local()
 
 
 def relevance(rows: Ints, items: NDArray[Any], gains: NDArray[Any], catalogue: int) -> dict[str, NDArray[Any]]:
@@ -136,9 +133,7 @@ def _mean(name: str, k: int, truth: Truth, hits: Hits, weights: Floats) -> Float
     return means
 
 
+@per_chunk
 def _totals(weights: Floats) -> Floats:
-    """Each draw's total weight. A thread hands the same weights to every metric of every method in turn."""
-    if not hasattr(_latest, "weights") or _latest.weights() is not weights:
-        _latest.weights, _latest.totals = weakref.ref(weights), weights @ np.ones(weights.shape[1])
-    totals: Floats = _latest.totals
+    totals: Floats = weights @ np.ones(weights.shape[1])
     return totals

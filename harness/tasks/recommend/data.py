@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.contract.data import Check, Ints, Source
+from harness.contract.data import Check, Flags, Ints, Source
 from harness.contract.errors import UsageError, unknown
 from harness.tasks.ranked.answers import require_a_match
 from harness.tasks.ranked.ids import Ids, numbered
@@ -35,7 +35,7 @@ class Log:
     exclude_seen: bool
     segments: Ids
     depth: int
-    listed: NDArray[np.bool_]
+    listed: Flags
     """Items that are known to exist without any interaction."""
     vectors: Any
     candidates: Sparse | None

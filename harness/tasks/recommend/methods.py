@@ -11,9 +11,12 @@ from scipy import sparse
 from harness.adapters.rankings import read_ranking
 from harness.contract.data import Floats, Ints, Prediction
 from harness.contract.errors import Skip, UsageError
-from harness.contract.estimators import built
+from harness.contract.estimators import (
+    built,
+    parameters,
+)
 from harness.contract.task import Context
-from harness.tasks.ranked.answers import answer_table, arranged, parameters, require_a_match
+from harness.tasks.ranked.answers import answer_table, arranged, require_a_match
 from harness.tasks.ranked.ids import Ids
 from harness.tasks.ranked.lists import entries
 from harness.tasks.ranked.top import Lists

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from harness.contract.data import Ints, Protocol, Scheme, Split
+from harness.contract.data import Flags, Ints, Protocol, Scheme, Split
 from harness.contract.errors import UsageError
 from harness.tasks.ranked.lists import entries
 from harness.tasks.ranked.top import counted
@@ -15,8 +14,7 @@ from harness.tasks.recommend import clock
 from harness.tasks.recommend.data import Log
 from harness.tasks.recommend.options import Options
 
-Mask = NDArray[np.bool_]
-Parts = tuple[Mask, Mask, Mask | None, str]
+Parts = tuple[Flags, Flags, Flags | None, str]
 """Training rows, held-out rows, rows that are history alone, and the split in words."""
 
 
@@ -101,7 +99,7 @@ def _as_given(log: Log, options: Options) -> Iterator[Parts]:
     yield ~log.columns["held_out"], log.columns["held_out"], None, "The data's own split"
 
 
-def _scored(log: Log, known: Mask, held: Ints, options: Options) -> Ints:
+def _scored(log: Log, known: Flags, held: Ints, options: Options) -> Ints:
     """The held-out rows that a list could get right."""
     history: Any = counted(log.user[known], log.item[known], (len(log.users), len(log.items)))
     if log.exclude_seen:

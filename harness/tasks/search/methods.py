@@ -7,8 +7,11 @@ from numpy.typing import NDArray
 
 from harness.contract.data import Prediction
 from harness.contract.errors import Skip, UsageError
-from harness.contract.estimators import built
-from harness.tasks.ranked.answers import answer_table, parameters
+from harness.contract.estimators import (
+    built,
+    parameters,
+)
+from harness.tasks.ranked.answers import answer_table
 from harness.tasks.ranked.top import top_of_dense
 from harness.tasks.search import answers
 from harness.tasks.search.data import Fold

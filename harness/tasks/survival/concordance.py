@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from harness.contract.data import Floats, Ints
+from harness.contract.per_chunk import accumulate, per_chunk
 from harness.tasks.survival.curves import Lifetimes
-from harness.tasks.tabular.per_chunk import accumulate, per_chunk
 
 
 class _Outlived:

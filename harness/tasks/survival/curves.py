@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from harness.contract.data import Floats
+from harness.contract.data import Flags, Floats
 
-Flags = NDArray[np.bool_]
 _LEAST_UNCENSORED = 0.1
 GRID_POINTS = 21
 QUARTILES = {25: 5, 50: 10, 75: 15}

@@ -1,6 +1,5 @@
 """Users' methods: lifelines fitters, estimators in scikit-survival's interface, and functions that give a risk."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -9,10 +8,11 @@ import pandas as pd
 
 from harness.contract.data import Floats, Prediction
 from harness.contract.errors import Skip, UsageError
+from harness.contract.estimators import comes_from, final_step, kind_of, parameters, parts_of
 from harness.tasks.survival.curves import GRID_POINTS, Lifetimes, Steps
 from harness.tasks.survival.data import Fold
-from harness.tasks.tabular.plain import columns_for, comes_from, parts_of, plain_numbers
-from harness.tasks.tabular.scorers import checked_scores, is_score_function, required_arguments
+from harness.tasks.tabular.plain import columns_for, plain_numbers
+from harness.tasks.tabular.scorers import checked_scores, is_score_function
 
 _DURATION, _EVENT = "__duration__", "__event__"
 # Libraries predict at every training time, so test rows go through them in batches.
@@ -22,7 +22,7 @@ _MOST_CURVE_POINTS = 2**22
 def predict(model: Any, fold: Fold) -> Prediction:
     if is_score_function(model):
         return fold.ranked(checked_scores(model(fold.features.raw.test.copy()), fold.rows))
-    takes = inspect.signature(model.fit).parameters if hasattr(model, "fit") else {}
+    takes = parameters(getattr(model, "fit", None))
     if "duration_col" in takes:
         return _lifelines_regression(model, fold)
     if "durations" in takes and hasattr(model, "survival_function_at_times"):
@@ -39,8 +39,8 @@ def _is_for_another_task(model: Any) -> bool:
         return False
     if hasattr(model, "predict_survival_function"):
         return False
-    declared = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().estimator_type is not None
-    return declared or len(required_arguments(model.fit)) != 2 or len(required_arguments(model.predict)) != 1
+    needs = [len(parameters(step, required=True)) for step in (model.fit, model.predict)]
+    return kind_of(model) is not None or needs != [2, 1]
 
 
 def fit_lifelines(model: Any, columns: pd.DataFrame, train: Lifetimes) -> None:
@@ -95,7 +95,7 @@ def _estimator(model: Any, fold: Fold) -> Prediction:
 
 def _has_curves(model: Any) -> bool:
     """scikit-survival has the method even under the settings with which it raises."""
-    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    last = final_step(model)
     if comes_from(last, "sksurv") and (
         getattr(last, "loss", "coxph") != "coxph" or not getattr(last, "fit_baseline_model", True)
     ):

@@ -6,9 +6,9 @@ import numpy as np
 
 from harness.contract.data import Columns, Floats, Ints, Truth
 from harness.contract.metric import Metric, MetricInfo
+from harness.contract.per_chunk import per_chunk
 from harness.tasks.survival.concordance import Pairs
 from harness.tasks.survival.curves import GRID_POINTS, QUARTILES, Lifetimes
-from harness.tasks.tabular.per_chunk import per_chunk
 
 _RANKING, _CURVES = "Ranking", "Survival probabilities"
 _NO_PAIRS = "no test row is known to have outlived an event, so there are no comparable pairs"

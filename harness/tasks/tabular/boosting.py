@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from harness.contract.data import Floats, Ints
+from harness.contract.data import Flags, Floats, Ints
 
 _STOPS_EARLY_ABOVE = 10_000
 # With fewer, the rows that early stopping sets aside can hold all of a class, or all of a column's values.
@@ -19,7 +19,7 @@ _FEWEST_TO_SET_ASIDE = 10
 class Problem:
     features: Floats
     target: NDArray[Any]
-    categorical: NDArray[np.bool_]
+    categorical: Flags
     classify: bool
     seed: int
 

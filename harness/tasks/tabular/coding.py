@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from harness.contract.data import Ints
+from harness.contract.data import Flags, Ints
 from harness.contract.errors import UsageError, unknown
+from harness.contract.phrasing import listed
 
 _TRUTH_VALUES = dict.fromkeys(["true", "yes", "y", "t"], "1.0") | dict.fromkeys(["false", "no", "n", "f"], "0.0")
 _MOST_VALUES = 100
@@ -52,11 +52,11 @@ class Coding:
         return [position for position, key in enumerate(self.keys) if key in wanted]
 
     def listed(self) -> str:
-        return ", ".join(self.labels[:_VALUES_LISTED]) + ", ..." * (len(self.labels) > _VALUES_LISTED)
+        return listed(self.labels, _VALUES_LISTED)
 
     def flags(
         self, positive: object, meaning: str, on: Collection[str] = (), off: Collection[str] = ()
-    ) -> tuple[NDArray[np.bool_], str]:
+    ) -> tuple[Flags, str]:
         """Which rows have the `positive` value, and its label. If none is named, every value must be a known word."""
         chosen = self.among(["1", *on]) if positive is None else [self.find(positive)]
         if positive is None and len(chosen) + len(self.among(["0", *off])) < len(self.keys):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import fdtrc
 
-from harness.contract.data import Floats, Ints
+from harness.contract.data import Flags, Floats, Ints
 
 FEWEST_IN_A_LEVEL = 3
 MOST_LINEAR_LEVELS = 1000
@@ -40,7 +40,7 @@ class Block:
 
 def pooled(
     codes: NDArray[Any], labels: Sequence[str], fitted: Ints, fewest: int, most: int
-) -> tuple[NDArray[np.int32], list[str], NDArray[np.bool_]]:
+) -> tuple[NDArray[np.int32], list[str], Flags]:
     """For each code its new one, with the rare levels last as one; the new labels; and which codes were seen."""
     counts = np.bincount(codes[fitted], minlength=len(labels))[: len(labels)]
     common = counts >= fewest

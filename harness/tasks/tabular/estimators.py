@@ -1,14 +1,12 @@
 """Fitting a user's scikit-learn estimator as it is."""
 
-import inspect
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 from numpy.typing import NDArray
 
 from harness.contract.errors import Skip
-from harness.contract.estimators import built
+from harness.contract.estimators import accepts, built, kind_of
 from harness.tasks.tabular.supervised import Fold
 
 _OTHER_TASKS = ("forecast", "predict_survival_function", "predict_partial_hazard", "recommend")
@@ -17,7 +15,7 @@ _OTHER_TASKS = ("forecast", "predict_survival_function", "predict_partial_hazard
 def fitted(method: Any, fold: Fold, target: NDArray[Any], name: str, kind: str) -> Any:
     """`kind` is `classifier` or `regressor`. The estimator gets its own copy of the user's columns."""
     model = built(method)
-    if (own := _kind(model)) not in (None, kind):
+    if (own := kind_of(model)) not in (None, kind):
         raise Skip(f"it is a {str(own).replace('_', ' ')}, and this dataset needs a {kind}")
     if not _takes_rows_and_target(model) or (own is None and any(hasattr(model, other) for other in _OTHER_TASKS)):
         raise Skip(f"it is not a {kind} with fit(X, y) and predict(X)")
@@ -26,19 +24,6 @@ def fitted(method: Any, fold: Fold, target: NDArray[Any], name: str, kind: str) 
     return model
 
 
-def _kind(model: Any) -> str | None:
-    # An estimator need not inherit from scikit-learn's, and then it has no tags.
-    with suppress(AttributeError):
-        kind: str | None = model.__sklearn_tags__().estimator_type
-        return kind
-    return getattr(model, "_estimator_type", None)
-
-
 def _takes_rows_and_target(model: Any) -> bool:
-    if not hasattr(model, "fit") or not any(hasattr(model, name) for name in ("predict", "predict_proba")):
-        return False
-    try:
-        inspect.signature(model.fit).bind("X", "y")
-    except TypeError:
-        return False
-    return True
+    predicts = hasattr(model, "predict") or hasattr(model, "predict_proba")
+    return predicts and accepts(getattr(model, "fit", None), "X", "y")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.contract.data import Floats, Ints, Split
+from harness.contract.data import Flags, Floats, Ints, Split
 from harness.contract.errors import Skip
 from harness.tasks.tabular import encoding
 from harness.tasks.tabular.columns import Input, label
@@ -32,7 +32,7 @@ class Coded(Parts[Floats]):
     """Numbers as they are and categories as codes, with NaN for what is missing or unseen."""
 
     names: list[str]
-    categorical: NDArray[np.bool_]
+    categorical: Flags
     levels: Mapping[str, list[str]] = field(default_factory=dict)
     """For each categorical column, the labels of codes 0, 1, 2..."""
 

@@ -6,18 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from harness.contract.estimators import comes_from, parts_of
 from harness.tasks.tabular.features import Features, Parts
 
 _MOST_LEVELS = 30
-
-
-def parts_of(model: Any) -> list[Any]:
-    """An estimator and everything nested in it."""
-    return [model, *(model.get_params(deep=True).values() if hasattr(model, "get_params") else ())]
-
-
-def comes_from(part: Any, library: str) -> bool:
-    return any(kind.__module__.partition(".")[0] == library for kind in type(part).__mro__)
 
 
 def columns_for(model: Any, library: str, features: Features) -> Parts[pd.DataFrame]:

@@ -1,10 +1,9 @@
 """Areas under the curves of a score against a binary label, under bootstrap weights. Ties share a rank."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from harness.contract.data import Floats
+from harness.contract.data import Flags, Floats
 
 
 class Ranking:
@@ -13,7 +12,7 @@ class Ranking:
     Only the scores of positives are steps of either curve, so negatives are pooled between them.
     """
 
-    def __init__(self, score: Floats, positive: NDArray[np.bool_]) -> None:
+    def __init__(self, score: Floats, positive: Flags) -> None:
         levels = np.unique(-score[positive])
         step = np.searchsorted(levels, -score)
         tied = np.append(levels, np.nan)[step] == -score
@@ -35,6 +34,3 @@ class Ranking:
 
     def roc_auc(self, weights: Floats) -> Floats:
         return self.areas(weights)[0]
-
-    def average_precision(self, weights: Floats) -> Floats:
-        return self.areas(weights)[1]

@@ -62,7 +62,7 @@ def holdout_gap(
             return float(metric.compute(truth, scorable, weights[None, :].astype(float))[0])
 
     tested = score(np.ones(rows))
-    gap = (validation - tested) * (1 if metric.info.higher_is_better else -1)
+    gap = (validation - tested) * metric.info.sign
     if not gap > _LEAST_GAP * abs(validation):
         return []
     random, units = np.random.default_rng(0), np.unique(truth.units, return_inverse=True)[1]

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from harness.contract.data import Check, Floats
+from harness.contract.data import Check, Flags, Floats
 from harness.contract.errors import UsageError
 from harness.tasks.tabular.one_feature import roundest
 
@@ -52,11 +51,11 @@ class Rule:
         shown = ["?" if np.isnan(cut.value) else f"{cut.value:.10g}" for cut in self.cut_offs]
         return "".join(piece + value for piece, value in zip(self.pieces, [*shown, ""], strict=True))
 
-    def matches(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
+    def matches(self, frame: pd.DataFrame) -> Flags:
         """Where a missing value leaves the answer unknown, the row does not match."""
         if any(np.isnan(cut.value) for cut in self.cut_offs):
             raise UsageError(f"This task cannot choose the cut-off in the rule `{self}`. Replace ? with a number.")
-        matching: NDArray[np.bool_] = self.values(frame) == 1
+        matching: Flags = self.values(frame) == 1
         return matching
 
     def values(self, frame: pd.DataFrame) -> Floats:
@@ -176,8 +175,8 @@ def _database() -> Any:
 
 def _sweep(
     side: Floats,
-    above: NDArray[np.bool_],
-    below: NDArray[np.bool_],
+    above: Flags,
+    below: Flags,
     values: Floats,
     equal_is_above: bool,
     merit: Merit | None,

@@ -1,6 +1,5 @@
 """What survival and uplift share: their methods give each row one number, by which rows are ranked."""
 
-import inspect
 import typing
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,6 +11,7 @@ import pandas as pd
 
 from harness.contract.data import Check, Columns, Floats, Prediction, Protocol, Split
 from harness.contract.errors import UsageError
+from harness.contract.estimators import is_function, parameters
 from harness.contract.task import Baseline, Context
 from harness.tasks.tabular import given
 from harness.tasks.tabular.checks import table_checks
@@ -43,13 +43,8 @@ def steady(scores: Floats) -> Floats:
     return scores.astype(np.float32).astype(np.float64)
 
 
-def required_arguments(function: Any) -> list[str]:
-    parameters = inspect.signature(function).parameters.values()
-    return [p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-
-
 def is_score_function(method: Any) -> bool:
-    return callable(method) and not hasattr(method, "fit") and len(required_arguments(method)) == 1
+    return is_function(method) and len(parameters(method, required=True)) == 1
 
 
 def coarse(coded: Coded, bins: int) -> Coded:

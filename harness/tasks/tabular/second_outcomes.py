@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.contract.data import Check, Source
+from harness.contract.data import Check, Flags, Source
 from harness.tasks.tabular.scorer_options import ScorerOptions
 from harness.tasks.tabular.table import Table, prepare_table
 
@@ -18,8 +18,6 @@ _FEWEST_EXPECTED = 14
 _STRAYS = 0.01
 _NEARLY_ALL = 0.9
 _ARMS_DIFFER_AT_Z = 3.0
-
-Flags = NDArray[np.bool_]
 
 
 def without_second_outcomes(

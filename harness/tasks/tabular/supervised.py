@@ -13,6 +13,7 @@ from harness.contract.data import Check, Floats, Ints, Prediction, Protocol, Sou
 from harness.contract.digest import digest
 from harness.contract.errors import Skip, UsageError
 from harness.contract.metric import Metric
+from harness.contract.phrasing import counted
 from harness.contract.task import AnyTask, Baseline, Context, Description, Ladder, Outcome
 from harness.tasks.tabular import one_feature as single
 from harness.tasks.tabular.checks import table_checks
@@ -206,14 +207,14 @@ def described(
     if options.export_splits:
         export_splits(options.export_splits, table, protocol)
     rows, columns = table.features.shape
-    summary = f"{rows:,} rows and {columns:,} feature{'s' * (columns != 1)}; {target}."
+    summary = f"{rows:,} rows and {counted(columns, 'feature')}; {target}."
     return Description(summary, rows * columns, table.roles, [*table_checks(table, protocol), *checks])
 
 
 def linear_summary(fold: Fold, model: str) -> str:
     leveled = f"; each level of {', '.join(fold.features.leveled)} has a term" if fold.features.leveled else ""
     terms = fold.features.linear.train.shape[1]
-    return f"{model} with {terms:,} term{'s' * (terms != 1)}{leveled}"
+    return f"{model} with {counted(terms, 'term')}{leveled}"
 
 
 def gap_checks(task: AnyTask, protocol: Protocol, outcome: Outcome, metrics: Sequence[Metric]) -> list[Check]:

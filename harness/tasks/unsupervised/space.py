@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from harness.contract.data import Floats, Ints
+from harness.contract.data import Flags, Floats, Ints
 from harness.contract.errors import Skip
 from harness.tasks.tabular.features import Parts
 from harness.tasks.tabular.table import Table
@@ -50,7 +50,7 @@ def _blocks(table: Table, train: Ints, scaling: Scaling) -> Iterator[np.typing.N
             yield _scaled(np.clip(values, -1e150, 1e150), train, scaling)[:, None]
 
 
-def _indicators(codes: Ints, train: Ints) -> np.typing.NDArray[np.bool_]:
+def _indicators(codes: Ints, train: Ints) -> Flags:
     """One for each of the commonest levels, of which missing may be one, and one for all the others."""
     counts = np.bincount(codes[train])
     common = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(counts))]

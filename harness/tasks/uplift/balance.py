@@ -1,11 +1,10 @@
 """In a randomised trial, nothing that was known beforehand depends on the arm."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtrc
 from threadpoolctl import threadpool_limits
 
-from harness.contract.data import Check, Source, Split
+from harness.contract.data import Check, Flags, Source, Split
 from harness.contract.errors import Skip
 from harness.contract.phrasing import listed
 from harness.tasks.tabular.features import Coded, Features
@@ -15,7 +14,6 @@ from harness.tasks.tabular.second_outcomes import KEEP, set_aside
 from harness.tasks.tabular.table import Table
 from harness.tasks.uplift.options import Options
 
-Flags = NDArray[np.bool_]
 _MOST_ROWS = 30_000
 _FEWEST_IN_AN_ARM = 10
 # Each of the two tests raises a false alarm on about one randomised trial in a thousand.

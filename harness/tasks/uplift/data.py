@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.contract.data import Check, Floats, Ints, Prediction, Source, Split
+from harness.contract.data import Check, Flags, Floats, Ints, Prediction, Source, Split
 from harness.contract.digest import digest
 from harness.contract.errors import UsageError, unknown
 from harness.tasks.tabular.coding import Coding
@@ -20,7 +20,6 @@ from harness.tasks.tabular.table import Table, prepare_table
 from harness.tasks.uplift.balance import balanced
 from harness.tasks.uplift.options import Options
 
-Flags = NDArray[np.bool_]
 _FEWEST_PAIRS, _UNRELATED = 100, 0.1
 _TREATED = ("1", "treated", "treatment", "treat", "test", "variant", "exposed")
 _CONTROL = ("0", "control", "ctrl", "placebo", "holdout", "none", "untreated")

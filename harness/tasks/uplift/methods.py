@@ -1,6 +1,5 @@
 """Users' methods: estimators in scikit-uplift's interface, and functions that give a score."""
 
-import inspect
 import warnings
 from typing import Any
 
@@ -8,8 +7,9 @@ import pandas as pd
 
 from harness.contract.data import Prediction
 from harness.contract.errors import Skip
-from harness.tasks.tabular.plain import columns_for, comes_from
-from harness.tasks.tabular.scorers import checked_scores, is_score_function, required_arguments
+from harness.contract.estimators import comes_from, final_step, parameters
+from harness.tasks.tabular.plain import columns_for
+from harness.tasks.tabular.scorers import checked_scores, is_score_function
 from harness.tasks.uplift.data import Fold
 
 _UNEQUAL_FROM = 0.05
@@ -23,14 +23,12 @@ def predict(model: Any, fold: Fold) -> Prediction:
     columns = columns_for(model, "sklift", fold.features)
     labels, treated = (pd.Series(each, index=columns.train.index) for each in (fold.labels, 1 * fold.treated))
     # The outcome goes by its name where there is one, since some libraries take the arm before it.
-    if "y" in required_arguments(model.fit):
+    if "y" in parameters(model.fit, required=True):
         model.fit(columns.train, y=labels, **{routed: treated})
     else:
         model.fit(columns.train, labels, **{routed: treated})
     scores = checked_scores(model.predict(columns.test), fold.rows)
-    _warn_of_traps(
-        model.steps[-1][1] if hasattr(model, "steps") else model, fold, constant=scores.min() == scores.max()
-    )
+    _warn_of_traps(final_step(model), fold, constant=scores.min() == scores.max())
     return fold.ranked(scores)
 
 
@@ -40,9 +38,9 @@ def _treatment_keyword(model: Any) -> str | None:
         name, last = model.steps[-1]
         inner = _treatment_keyword(last)
         return inner and f"{name}__{inner}"
-    if "treatment" in inspect.signature(model.fit).parameters:
+    if "treatment" in parameters(model.fit):
         return "treatment"
-    required = required_arguments(model.fit)
+    required = parameters(model.fit, required=True)
     return required[2] if len(required) == 3 else None
 
 

@@ -4,10 +4,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from harness.contract.data import Columns, Floats, Ints, Truth
+from harness.contract.data import Columns, Flags, Floats, Ints, Truth
 from harness.contract.metric import Metric, MetricInfo
-from harness.tasks.tabular.per_chunk import per_chunk
-from harness.tasks.uplift.data import Flags
+from harness.contract.per_chunk import per_chunk
 from harness.tasks.uplift.targeting import Targeting, Totals
 
 _BEYOND_CHANCE = 1e-6

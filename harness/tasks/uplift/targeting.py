@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from harness.contract.data import Floats
-from harness.tasks.tabular.per_chunk import accumulate
+from harness.contract.data import Flags, Floats
+from harness.contract.per_chunk import accumulate
 
 
 class Totals(NamedTuple):
@@ -79,7 +78,7 @@ class Totals(NamedTuple):
 class Targeting:
     """Sorts once, so that each draw costs one sparse product and a running sum."""
 
-    def __init__(self, score: Floats, treated: NDArray[np.bool_], outcome: Floats) -> None:
+    def __init__(self, score: Floats, treated: Flags, outcome: Floats) -> None:
         levels, level = np.unique(-score, return_inverse=True)
         self._steps = len(levels) + 1
         pool, rows = treated * self._steps + level + 1, np.arange(len(score))
