@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.api.preparing import Request, prepare
 from harness.api.recording import Recorder
 from harness.contract.data import Truth
+from harness.contract.errors import unknown
 from harness.engine.environment import Environment
 from harness.engine.execute import count_uncached
 from harness.engine.packing import Packed
@@ -16,7 +17,7 @@ from harness.engine.shipment import Shipment
 from harness.engine.workers import Workers
 from harness.store import memo
 from harness.store.folder import RunFolder
-from harness.tasks import BUILT_IN, get_task
+from harness.tasks import modules_of
 
 
 class Intake:
@@ -27,16 +28,18 @@ class Intake:
         # A split's cells end close together, and each worker is on one split at a time.
         self._truth = lru_cache(maxsize=2 * workers.jobs + 2)(_read_truth)
         self._to_run = 0
+        self._named: dict[str, None] = {}
+        self._rungs: dict[str, None] = {}
 
     def add(self, request: Request, users: Mapping[str, Packed], environment: Environment) -> None:
         if self.recorders:
             self.recorders[-1].shipment.shelve()
-        task, position = get_task(request.task), len(self.recorders)
-        # A plug-in's code may be edited between runs, so it stays out of workers that could be kept.
-        modules = (type(task).__module__, *task.preload) if request.task in BUILT_IN else ()
+        modules, position = modules_of(request.task), len(self.recorders)
         self._workers.warm_up(modules, self._workers.jobs if self._needs_every_worker else 1)
         with memo.active(self._cache):
             prepared = prepare(request, users, environment)
+        self._named |= dict.fromkeys(request.card.baselines or ())
+        self._rungs |= dict.fromkeys(prepared.rungs)
         shipment = Shipment(prepared.workload, modules, self._shelf / str(position))
         truths, read = self._shelf / f"{position}-truths", self._truth
         starts = _write_truths(truths, prepared.truths)
@@ -47,6 +50,11 @@ class Intake:
         self.cells += cells
         if not self._needs_every_worker:
             self._to_run += count_uncached(cells) if self._cache else len(cells)
+
+    def refuse_unknown_baselines(self) -> None:
+        for name in self._named:
+            if name not in self._rungs:
+                raise unknown("baseline", name, self._rungs)
 
     @property
     def _needs_every_worker(self) -> bool:

@@ -44,6 +44,8 @@ class Prepared:
     metrics: Sequence[Metric]
     workload: Workload
     record: DatasetRecord
+    rungs: Sequence[str]
+    """Its whole ladder, chosen or not."""
 
 
 def pack_methods(methods: Mapping[str, Any], environment: Environment) -> dict[str, Packed]:
@@ -117,14 +119,14 @@ def prepare(request: Request, users: Mapping[str, Packed], environment: Environm
         metrics=[metric.info for metric in metrics],
         primary=_primary(metrics, options.metric),
     )
-    return Prepared(task, protocol, truths, metrics, workload, record)
+    return Prepared(task, protocol, truths, metrics, workload, record, [rung.name for rung in ladder.rungs])
 
 
 def _chosen_rungs(ladder: Ladder[Any], names: Sequence[str] | None) -> list[Baseline[Any]]:
+    """A suite may mix tasks, so a dataset need have only some of the `names`."""
     known = [rung.name for rung in ladder.rungs]
-    for name in names or ():
-        if name not in known:
-            raise unknown("baseline", name, known)
+    if names and not set(names) & set(known):
+        raise unknown("baseline", names[0], known)
     return [rung for rung in ladder.rungs if (rung.default if names is None else rung.name in names)]
 
 

@@ -51,7 +51,7 @@ def _draws(run: Run, dataset: DatasetRecord, methods: Sequence[str], metric: str
     stored = {m: draws for m in methods if (draws := run.results.mean_draws(dataset, m, metric)) is not None}
     if len(stored) == len(methods):
         return stored
-    import loky
+    import joblib
 
     from harness.scoring.bootstrap import Scored, bootstrap
     from harness.tasks import get_task
@@ -68,5 +68,5 @@ def _draws(run: Run, dataset: DatasetRecord, methods: Sequence[str], metric: str
         for method in map(dataset.method_names.index, methods)
         for split in splits
     ]
-    found = np.reshape(bootstrap(truths, cells, loky.cpu_count(), DRAWS), (len(methods), len(splits), DRAWS))
+    found = np.reshape(bootstrap(truths, cells, joblib.cpu_count(), DRAWS), (len(methods), len(splits), DRAWS))
     return dict(zip(methods, found.mean(axis=1), strict=True))

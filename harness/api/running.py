@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import loky
+import joblib
 import pandas as pd
 from rich.console import Console
 from rich.progress import track
@@ -49,7 +49,7 @@ class Settings:
     progress: bool | None
 
     def execution(self) -> Execution:
-        jobs = loky.cpu_count() if self.jobs in (None, -1) else self.jobs
+        jobs = joblib.cpu_count() if self.jobs in (None, -1) else self.jobs
         fields = {"jobs": jobs, "timeout": self.timeout, "cache": self.cache, "scheduler": self.scheduler}
         return Execution.parse(fields, "Settings")
 
@@ -66,6 +66,7 @@ def run_suite(suite: Suite, requests: Iterable[Request], settings: Settings, not
             for request in _counted(requests, len(suite.datasets), settings.progress):
                 with naming(request.card.name) if len(suite.datasets) > 1 else nullcontext():
                     intake.add(request, users, environment)
+            intake.refuse_unknown_baselines()
             recorders = intake.recorders
             _run_cells(intake.cells, recorders, workers, execution.cache, settings.progress)
         scores = [recorder.scores() for recorder in recorders]

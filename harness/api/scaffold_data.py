@@ -14,8 +14,8 @@ from pandas.api import types
 
 from harness.contract.errors import UsageError
 from harness.tasks.tabular.columns import as_categories, as_dates, as_numbers
-from harness.tasks.tabular.periods import read_time
 from harness.tasks.tabular.table import Table
+from harness.tasks.tabular.times import read_time
 
 
 @dataclass(frozen=True)

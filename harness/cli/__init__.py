@@ -1,10 +1,12 @@
 """The `harness` command. Each subcommand is a module with `configure(parser)` and `run(arguments)`."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 from harness.contract.errors import UsageError
 
@@ -19,12 +21,22 @@ COMMANDS = {
     "list": "show the suites, datasets and tasks",
     "fetch": "download a suite's data, to run it offline later",
 }
+_FITTING = ("bench", "compare", "check")
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+def program() -> int:
+    """The command in a process of its own, which may be set up for a quick start and a quick end."""
+    # Libraries make a million objects that live to the end, and each full collection walks through them all.
+    gc.set_threshold(10_000, 10, 100)
+    try:
+        return main(sys.argv[1:], owns_process=True)
+    finally:
+        gc.freeze()
+
+
+def main(argv: Sequence[str], owns_process: bool = False) -> int:
     parser = argparse.ArgumentParser(
         prog="harness",
         description="Fit a ladder of baselines beside your method, and report what it really bought.",
@@ -44,7 +56,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 0
         if arguments.pop("command") is None:
             parser.error(f"choose a command: {', '.join(COMMANDS)}")
-        return int(command.run(arguments))
+        with ExitStack() as stack:
+            if owns_process and argv[0] in _FITTING:
+                stack.enter_context(importlib.import_module(f"{__name__}.warming").workers_for(arguments))
+            return int(command.run(arguments))
     except UsageError as error:
         print(f"harness: {error}", file=sys.stderr)
         return 2

@@ -1,14 +1,15 @@
 """Running cells on this machine: one thread drives each slot."""
 
+import atexit
 import os
 import queue
 import sys
 import threading
 from collections.abc import Generator, Sequence
-from concurrent.futures import wait
 from contextlib import suppress
 from pathlib import Path
 
+from harness.engine import processes
 from harness.engine.backlog import Backlog
 from harness.engine.plan import Cell
 from harness.engine.shipment import Shipment
@@ -21,15 +22,25 @@ _UNREAD_RESULTS_A_SLOT = 16
 
 # A fresh worker spends a second on imports, so the next run in this process reuses these.
 _warm: list[tuple[str, Slot]] = []
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_warm.clear)
+
+
+@atexit.register
+def _close_warm_slots() -> None:
+    """Python would stop the workers, but not what they started."""
+    while _warm:
+        _warm.pop()[1].close()
 
 
 class LocalWorkers(Workers):
     def __init__(self, jobs: int, timeout: float, environment: str) -> None:
         self.jobs, self._timeout, self._environment = jobs, timeout, environment
         self._slots: list[Slot] = []
+        self._libraries: frozenset[str | None] = frozenset()
 
     def warm_up(self, modules: Sequence[str], count: int) -> None:
-        if self.jobs > 1 and count > len(self._slots):
+        if self.jobs > 1 and count > len(self._slots) and not processes.forks():
             self._take_slots(count, threads=None)
             for slot in self._slots:
                 slot.warm_up(modules)
@@ -37,8 +48,9 @@ class LocalWorkers(Workers):
     def run(self, cells: Sequence[Cell], shipments: Sequence[Shipment]) -> Generator[Ended, None, None]:
         backlog = Backlog(cells, shipments, self.jobs)
         # Cores that would idle go to the others as threads. Only baselines know their costs.
-        known = all(shipments[cell.dataset].methods[cell.method].native for cell in cells)
-        count = min(self.jobs, backlog.busy_slots() if known else len(backlog))
+        methods = [shipments[cell.dataset].methods[cell.method] for cell in cells]
+        self._libraries = frozenset(method.packed.libraries for method in methods if not method.native)
+        count = min(self.jobs, len(backlog) if self._libraries else backlog.busy_slots())
         self._take_slots(count, self.jobs // count)
         files = {dataset: shipments[dataset].file() for dataset in {cell.dataset for cell in cells}}
         modules = list(dict.fromkeys(module for dataset in files for module in shipments[dataset].modules))
@@ -49,7 +61,8 @@ class LocalWorkers(Workers):
         def drive(slot: Slot) -> None:
             try:
                 # A worker that is still starting takes no batch, which one that is ready would end sooner.
-                wait([slot.warm_up(modules)])
+                slot.warm_up(modules)
+                slot.wait()
                 while not stopped.is_set() and (batch := backlog.take()):
                     dataset = batch[0].dataset
                     jobs = [shipments[dataset].job(cell, slot.threads) for cell in batch]
@@ -86,7 +99,8 @@ class LocalWorkers(Workers):
         with suppress(IndexError):
             while len(self._slots) < count:
                 started_in, slot = _warm.pop()
-                if started_in == self._environment and (threads is None or slot.threads in (1, threads)):
+                current = not (slot.libraries and self._libraries) or slot.libraries == self._libraries
+                if started_in == self._environment and current and (threads is None or slot.threads in (1, threads)):
                     slot.widen(threads or slot.threads)
                     self._slots.append(slot)
                 else:
@@ -96,8 +110,10 @@ class LocalWorkers(Workers):
     def _give_up_slots(self, reusable: bool) -> None:
         while self._slots:
             slot = self._slots.pop()
+            if slot.ran_users_code:
+                slot.ran_users_code, slot.libraries = False, self._libraries
             # Users' modules may be edited before the next run, and a worker would keep the old ones.
-            if reusable and not slot.ran_users_code:
+            if reusable and None not in slot.libraries:
                 slot.unload()
                 _warm.append((self._environment, slot))
             else:

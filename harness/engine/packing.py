@@ -32,6 +32,8 @@ class Packed:
     sources: tuple[Path, ...]
     """The user's own files that it needs."""
     stamps: tuple[int, ...] = ()
+    libraries: str | None = None
+    """A digest of the installed code that it runs. None if it runs other code too."""
 
     def edited(self) -> bool:
         """Whether a source has changed since packing, so that a worker may not have run what the key describes."""
@@ -59,13 +61,14 @@ def pack(thing: object, environment: Environment, *, ours: bool) -> Packed:
         )
     sources = tuple(sorted(needs.files))
     drop_stale_bytecode(sources)
-    stamps, fingerprint = _stamps(sources), None
+    stamps, fingerprint, libraries = _stamps(sources), None, None
     if needs.complete and not described.sourceless:
         installed = [] if built_in else [environment.installed_files, _installed_code(files.values())]
         fingerprint = digest(described.content, files_digest(sources), installed)
+        libraries = None if sources else digest(installed)
     if needs.modules and not ours:
         content = cloudpickle.dumps(_Unpacking((tuple(imported.folders), needs.modules, content)))
-    return Packed(content, fingerprint, sources, stamps)
+    return Packed(content, fingerprint, sources, stamps, libraries)
 
 
 @dataclass(frozen=True)

@@ -1,55 +1,57 @@
-"""One reusable worker process. Each has its own executor, so a hang or a crash costs one cell."""
+"""One reusable worker process on a pipe of its own, so that a hang or a crash costs one cell."""
 
+import multiprocessing
 import os
-import re
+import signal
 import threading
 import time
-import weakref
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import loky
+from harness.engine import processes, worker
+from harness.engine.worker import Call, Job, Result, Surroundings
 
-from harness.engine import worker
-from harness.engine.worker import Job, Result, Surroundings
-
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
-# loky takes 300 MB of growth for a leak and replaces the worker, which would lose its dataset.
-_NEVER_RECYCLED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
-
-_living: "weakref.WeakSet[Slot]" = weakref.WeakSet()
+# A child that outlives the worker keeps the pipe open, so silence alone does not show a death.
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class Slot:
     def __init__(self, threads: int = 1) -> None:
         self.threads = threads
         self.ran_users_code = False
+        self.libraries: frozenset[str | None] = frozenset()
+        """Of the users' methods that it may have loaded, as `Packed.libraries`."""
         self.shipment: Path | None = None
         """The dataset that the worker holds."""
-        self._executor: Any = None
+        self._process: Any = None
+        self._link: Any = None
         self._closed = False
-        self._lock = threading.Lock()
-        _living.add(self)
+        self._lock, self._waiting = threading.Lock(), threading.Lock()
 
-    def warm_up(self, modules: Sequence[str]) -> Future[Any]:
+    def warm_up(self, modules: Sequence[str]) -> None:
         """Start the process and its imports, without waiting for them."""
-        return self._submit(worker.warm_up, modules)
+        self._send([(worker.warm_up, (modules,))])
+
+    def wait(self) -> None:
+        """Until the worker is idle. A thread of the run before may still be waiting too."""
+        with self._waiting:
+            self._send([(Result, ("ok",))])
+            self._receive(None)
 
     def widen(self, threads: int) -> None:
         """Give a running worker a larger thread budget."""
         if threads != self.threads:
             self.threads = threads
-            self._submit(worker.limit_threads, threads)
+            self._send([(worker.limit_threads, (threads,))])
 
     def run(self, shipment: Path, surroundings: Surroundings, jobs: Sequence[Job], timeout: float) -> Iterator[Result]:
         """One result for each job, in order.
 
-        Jobs are queued together, so the worker never waits for a busy parent. Each one's clock starts when the
+        Jobs are sent together, so the worker never waits for a busy parent. Each one's clock starts when the
         one before it has ended, and those behind a hang or a crash go to a new worker.
         """
         self.ran_users_code |= not all(job.native for job in jobs)
@@ -59,9 +61,10 @@ class Slot:
                 waiting.popleft()
                 yield loading
                 continue
-            for future in [self._submit(worker.run_cell, job) for job in waiting]:
+            self._send([(worker.run_cell, (job,)) for job in waiting])
+            while waiting:
                 waiting.popleft()
-                yield self._wait(future, timeout)
+                yield self._receive(timeout)
                 if self.shipment is None:
                     break
 
@@ -69,67 +72,65 @@ class Slot:
         """Free the dataset, and keep the process."""
         if self.shipment:
             self.shipment = None
-            self._submit(worker.unload)
+            self._send([(worker.unload, ())])
 
     def close(self) -> None:
         """Kill the worker for good. Safe to call from another thread while a cell runs."""
         self._closed = True
         self._kill()
 
-    @property
-    def _limits(self) -> dict[str, str]:
-        return dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
-
     def _load(self, shipment: Path, surroundings: Surroundings) -> Result:
         """Start-up and loading are not the method's time, nor is a death while idle its fault."""
-        limited = replace(surroundings, variables={**surroundings.variables, **self._limits})
-        result = self._wait(self._submit(worker.load, shipment, limited), None)
-        if result.status == "crashed":
-            result = self._wait(self._submit(worker.load, shipment, limited), None)
+        limited = replace(surroundings, variables={**surroundings.variables, **processes.thread_limits(self.threads)})
+        for _ in range(2):
+            self._send([(worker.load, (shipment, limited))])
+            if (result := self._receive(None)).status != "crashed":
+                break
         self.shipment = shipment if result.status == "ok" else None
         return result
 
-    def _submit(self, function: Callable[..., object], *arguments: object) -> Future[Any]:
-        future: Future[Any] = Future()
+    def _send(self, calls: Sequence[Call]) -> None:
         with self._lock:
             if self._closed:
-                future.set_result(Result("crashed", "the run was stopped"))
-                return future
-            self._executor = self._executor or loky.ProcessPoolExecutor(
-                1, initializer=worker.start, initargs=(os.getpid(),), env=self._limits | _NEVER_RECYCLED
-            )
-            try:
-                future = self._executor.submit(function, *arguments)
-            except BrokenExecutor as error:
-                future.set_exception(error)
-        _kill_workers_at_exit()
-        return future
+                return
+            if self._process is None:
+                self._link, theirs = multiprocessing.Pipe()
+                with theirs:
+                    self._process = processes.start(worker.serve, (theirs, os.getpid(), self.threads), self.threads)
+        # A worker that has died is reported by the next `_receive`.
+        with suppress(OSError):
+            self._link.send(calls)
 
-    def _wait(self, future: Future[Result], timeout: float | None) -> Result:
-        started = time.perf_counter()
-        try:
-            return future.result(timeout)
-        except TimeoutError:
-            status, message = "timeout", f"stopped after {timeout:g} s; --timeout allows more"
-        except BrokenExecutor as error:
-            code = re.search(r"exit codes of the workers are \{(.+?)\}", str(error))
-            status, message = "crashed", f"the worker died ({code[1] if code else 'cause unknown'})"
+    def _receive(self, timeout: float | None) -> Result:
+        started, process = time.perf_counter(), self._process
+        if process is None:
+            return Result("crashed", "the run was stopped")
+        with suppress(EOFError, OSError):
+            while True:
+                alive, left = process.is_alive(), (timeout or float("inf")) - (time.perf_counter() - started)
+                if self._link.poll(max(min(left, _SECONDS_BETWEEN_LOOKS), 0) * alive):
+                    result: Result = self._link.recv()
+                    return result
+                if not alive:
+                    break
+                if left <= 0:
+                    self._kill()
+                    message = f"stopped after {timeout:g} s; --timeout allows more"
+                    return Result("timeout", message, seconds=time.perf_counter() - started)
+        process.join(1)
+        cause = _cause(process.exitcode)
         self._kill()
-        return Result(status, message, seconds=time.perf_counter() - started)
+        return Result("crashed", f"the worker died ({cause})", seconds=time.perf_counter() - started)
 
     def _kill(self) -> None:
         with self._lock:
-            executor, self._executor, self.shipment = self._executor, None, None
-        if executor:
-            executor.shutdown(kill_workers=True)
+            process, self._process, self.shipment = self._process, None, None
+        if process:
+            processes.kill_family(process.pid)
+            process.join()
 
 
-@cache
-def _kill_workers_at_exit() -> None:
-    """loky's own hook waits for workers to finish and wind down. It runs before `atexit`, and this before it."""
-
-    def kill() -> None:
-        for slot in list(_living):
-            slot.close()
-
-    threading._register_atexit(kill)  # type: ignore[attr-defined]
+def _cause(code: int | None) -> str:
+    with suppress(ValueError, TypeError):
+        return signal.Signals(-code).name  # type: ignore[operator]
+    return "cause unknown" if code is None else f"exit code {code}"

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import multiprocessing
 import os
 import pickle
 import signal
@@ -10,22 +11,26 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
 from harness.contract.errors import Skip, UsageError
 from harness.contract.phrasing import first_line
 from harness.contract.task import Context
+from harness.engine import processes
 from harness.engine.copies import Redirecting
 from harness.store import arrays
 
 _MOST_WARNINGS = 5
+Call = tuple[Callable[..., "Result | None"], tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -83,11 +88,25 @@ class _Loaded:
 _loaded: list[_Loaded] = []
 
 
-def start(parent: int) -> None:
+def serve(link: Connection, parent: int, threads: int) -> None:
+    """Make the calls that arrive, and send back what they return."""
     # The parent handles Ctrl-C, and keeps standard output for results.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
+    processes.head_a_family()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    # Users' methods may start processes, which a daemon may not.
+    multiprocessing.current_process().daemon = False
+    # Forked workers would otherwise draw the same numbers, and keep their server's one thread.
+    np.random.seed()  # noqa: NPY002
+    if threads > 1:
+        limit_threads(threads)
+    with suppress(EOFError, OSError):
+        while True:
+            for function, arguments in link.recv():
+                if (result := function(*arguments)) is not None:
+                    link.send(result)
+    processes.kill_family(os.getpid())
 
 
 def _exit_with(parent: int) -> None:
@@ -96,10 +115,7 @@ def _exit_with(parent: int) -> None:
         watched = psutil.Process(parent)
         while watched.is_running() and watched.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.2)
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            child.kill()
-    os._exit(1)
+    processes.kill_family(os.getpid())
 
 
 def warm_up(modules: Iterable[str]) -> None:
@@ -115,6 +131,7 @@ def warm_up(modules: Iterable[str]) -> None:
 
 
 def limit_threads(threads: int) -> None:
+    os.environ.update(processes.thread_limits(threads))
     threadpool_limits(threads)
 
 
@@ -137,7 +154,7 @@ def unload() -> None:
 
 
 def run_cell(job: Job) -> Result:
-    """Never raises: an exception that cannot be unpickled would break the pool."""
+    """Never raises: an exception may not survive pickling."""
     (loaded,) = _loaded
     started = time.perf_counter()
     try:

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api import types
 
 from harness.contract.errors import UsageError, unknown
-from harness.tasks import options_of, task_names
+from harness.tasks import implied_by, task_names
 from harness.tasks.tabular.columns import as_categories, as_numbers
 from harness.tasks.tabular.names import names_class
 
@@ -18,7 +18,7 @@ _FEWEST_TO_JUDGE = 20
 
 
 def infer_task(table: pd.DataFrame, options: Mapping[str, Any]) -> str:
-    implied = [name for name in task_names() if set(options_of(name).implied_by) & set(options)]
+    implied = implied_by(options)
     if len(implied) > 1:
         raise UsageError(f"These options fit the tasks {' and '.join(implied)}. Choose one with --task.")
     if implied:

@@ -105,3 +105,12 @@ def test_a_pmlb_suite_runs_what_its_filter_leaves(cli):
     done = cli("bench", "pmlb_classification", "--max-rows", 42, "--splits", 2, "--json", "--no-report")
     assert done.code == 0
     assert [dataset["name"] for dataset in done.json["datasets"]] == ["analcatdata_fraud", "parity5"]
+
+
+def test_each_dataset_of_a_mixed_suite_runs_the_named_rungs_that_it_has():
+    Path("mixed.toml").write_text('datasets = ["wine", "packaged.sklearn:diabetes"]')
+    run = harness.bench("mixed.toml", baselines=["majority", "mean", "random"], splits=1)
+    ran = run.cells.groupby("dataset")["method"].agg(list).to_dict()
+    assert ran == {"wine": ["majority", "random"], "diabetes": ["mean", "random"]}
+    with pytest.raises(harness.UsageError, match="Unknown baseline 'meen'"):
+        harness.bench("mixed.toml", baselines=["meen", "random"], splits=1)

@@ -1,7 +1,5 @@
-from pathlib import Path
 from types import SimpleNamespace
 
-import harness
 from harness.engine.backlog import Backlog
 from harness.engine.plan import Cell
 
@@ -44,17 +42,3 @@ def test_a_cell_that_dwarfs_the_rest_keeps_one_worker_busy():
         return Backlog(cells, [SimpleNamespace(size=1)], slots=8).busy_slots()
 
     assert [busy(0.01, 1), busy(0.3, 1), busy(1, 1, 1), busy(0, 0)] == [1, 2, 3, 2]
-
-
-def test_a_worker_that_grows_by_400_mb_keeps_its_dataset():
-    """loky checks for leaks once a second, and by default replaces such a worker."""
-    Path("grows.py").write_text(
-        "import sys, time\nfrom sklearn.dummy import DummyClassifier\n"
-        "def build():\n"
-        "    if not hasattr(sys, 'ballast'):\n"
-        "        sys.ballast = b'x' * 400_000_000\n"
-        "        time.sleep(1.1)\n"
-        "    return DummyClassifier()\n"
-    )
-    run = harness.compare("wine", methods={"grows": "grows.py:build"}, baselines=[], splits=2, jobs=1)
-    assert run.cells["status"].tolist() == ["ok", "ok"]

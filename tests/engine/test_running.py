@@ -11,6 +11,7 @@ import pandas as pd
 import psutil
 import pytest
 from samples import table, write_suite
+from sklearn.dummy import DummyClassifier
 
 import harness
 
@@ -81,3 +82,44 @@ def test_a_stopped_run_leaves_no_workers_and_resumes(cli, monkeypatch, stop, cod
     assert resumed["cached"] >= finished
     assert (resumed["ran"] + resumed["cached"], resumed["failed"]) == (6, 0)
     assert len(list(Path("results/suite").iterdir())) == 1
+
+
+def workers_of(**methods):
+    """The processes that are left after a run."""
+    assert harness.compare("wine", methods=methods, baselines=[], splits=1, jobs=1, cache=False).ok
+    return {child.pid for child in psutil.Process().children() if alive(child)}
+
+
+def test_a_worker_outlives_a_library_model_but_not_the_users_own_code():
+    Path("mine.py").write_text("from sklearn.dummy import DummyClassifier\ndef build(): return DummyClassifier()\n")
+    first = workers_of(plain=DummyClassifier())
+    assert workers_of(plain=DummyClassifier(strategy="uniform")) == first
+    assert workers_of(mine="mine.py:build") < first
+
+
+def test_forked_workers_draw_their_own_numbers_and_may_start_processes(cli):
+    Path("mine.py").write_text(
+        "import os, pathlib, joblib, numpy\nfrom sklearn.dummy import DummyClassifier\n"
+        "def dies():\n"
+        "    pathlib.Path(f'drew {numpy.random.random()}').touch()\n"
+        "    os._exit(1)\n"
+        "def spreads():\n"
+        "    assert os.getpid() not in joblib.Parallel(2)(joblib.delayed(os.getpid)() for _ in range(2))\n"
+        "    return DummyClassifier()\n"
+    )
+    methods = ["--method", "mine.py:dies", "--method", "mine.py:spreads", "--baseline", "majority"]
+    done = cli("compare", "wine", *methods, "--splits", 2, "--json", "--no-report", fresh=True)
+    statuses = {row["method"]: row["status"] for row in done.json["scores"]}
+    assert statuses == {"majority": "ok", "dies": "crashed", "spreads": "ok"}
+    assert len(list(Path().glob("drew *"))) == 2
+
+
+def test_a_script_without_a_main_guard_runs_once_and_quietly_beside_joblib():
+    Path("script.py").write_text(
+        "import harness, joblib\nprint('started')\n"
+        "for _ in range(2):\n"
+        "    assert harness.compare('wine', baselines=['majority'], splits=2, jobs=2, cache=False).ok\n"
+        "    joblib.Parallel(2)(joblib.delayed(abs)(n) for n in range(2))\n"
+    )
+    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "started\n", "")

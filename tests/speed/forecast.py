@@ -11,7 +11,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-import loky
+import joblib
 import numpy as np
 import pandas as pd
 from common import HARNESS, report, scratch, timed, timed_command
@@ -54,7 +54,7 @@ def race(case, table, names, target=None, horizon=6, freq="MS", windows=1, jobs=
     report(f"forecast, {case}, {windows} window{'s' * (windows > 1)}, Python", own, peers[best], target)
     if "theta" in names:
         fits = own.result.cells["seconds"]
-        fitting = max(fits.max(), fits.sum() / min(loky.cpu_count(), len(fits)))
+        fitting = max(fits.max(), fits.sum() / min(joblib.cpu_count(), len(fits)))
         print(f"  time outside the fits: {1 - fitting / own.seconds:.0%} (target on 50,000 series: under 15%)")
     return best
 

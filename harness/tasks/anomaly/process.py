@@ -7,7 +7,7 @@ import numpy as np
 from harness.contract.data import Check, Floats
 from harness.contract.errors import UsageError
 from harness.tasks.anomaly.options import Options
-from harness.tasks.tabular.given import numbers
+from harness.tasks.tabular.columns import numbers
 from harness.tasks.tabular.rules import parse_rule, readable
 from harness.tasks.tabular.table import Table
 

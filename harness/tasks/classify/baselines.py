@@ -10,7 +10,7 @@ from harness.contract.task import Baseline, Context
 from harness.tasks.classify import process
 from harness.tasks.classify.data import Fold, Labelled, from_decision
 from harness.tasks.classify.options import Options
-from harness.tasks.tabular import supervised
+from harness.tasks.supervised.rungs import average, linear_summary, probabilities, upper_rungs
 from harness.tasks.tabular.one_feature import best_question
 
 
@@ -41,11 +41,11 @@ def stump(fold: Fold, context: Context) -> Prediction:
 def _logistic(train: Any, target: Ints, test: Any, classes: int) -> Floats:
     from sklearn.linear_model import LogisticRegression
 
-    return supervised.probabilities(lambda: LogisticRegression(max_iter=2000).fit(train, target), target, test, classes)
+    return probabilities(lambda: LogisticRegression(max_iter=2000).fit(train, target), target, test, classes)
 
 
 def linear(fold: Fold, context: Context) -> Prediction:
-    encoded, summary = fold.features.linear, supervised.linear_summary(fold, "logistic regression")
+    encoded, summary = fold.features.linear, linear_summary(fold, "logistic regression")
     learner = partial(_logistic, classes=fold.class_count)
     return fold.learnt(learner, encoded.train, encoded.test, context.seed, summary=summary)
 
@@ -53,9 +53,9 @@ def linear(fold: Fold, context: Context) -> Prediction:
 def rungs(data: Labelled, options: Options) -> list[Baseline[Fold]]:
     return [
         Baseline("majority", majority, "always the commonest class", cost=0.01),
-        Baseline("prior", supervised.average, "always the training rates, as probabilities", cost=0.01),
+        Baseline("prior", average, "always the training rates, as probabilities", cost=0.01),
         Baseline("random", random, "a guess at the training rates", cost=0.01),
         *process.rungs(data, options),
         Baseline("stump", stump, "the best single if-statement", cost=0.1),
-        *supervised.upper_rungs(Baseline("linear", linear, "logistic regression", cost=0.3), options),
+        *upper_rungs(Baseline("linear", linear, "logistic regression", cost=0.3), options),
     ]

@@ -13,7 +13,8 @@ from harness.contract.data import Columns, Floats, Ints, Prediction, Source
 from harness.contract.errors import UsageError
 from harness.tasks.classify.labels import Classes, encode
 from harness.tasks.classify.options import Options
-from harness.tasks.tabular import supervised
+from harness.tasks.supervised.data import supervised_table
+from harness.tasks.supervised.fold import SupervisedFold
 from harness.tasks.tabular.table import Table
 
 
@@ -29,7 +30,7 @@ class Labelled:
 
 
 @dataclass(frozen=True)
-class Fold(supervised.Fold):
+class Fold(SupervisedFold):
     labels: Classes
     target_name: str
 
@@ -54,7 +55,7 @@ def from_decision(decision: Any, score: Floats | None = None) -> Columns:
 
 
 def prepare(source: Source, options: Options) -> Labelled:
-    table = supervised.supervised_table(source, options)
+    table = supervised_table(source, options)
     labels, target, doubtful = encode(table.outcomes[options.target], options.positive)
     directed = options.score_col or options.predictions or (options.rule and "->" not in options.rule)
     if doubtful and directed:

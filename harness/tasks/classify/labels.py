@@ -10,6 +10,7 @@ import pandas as pd
 
 from harness.contract.data import Ints
 from harness.contract.errors import UsageError, unknown
+from harness.tasks.tabular import columns
 
 MOST_CLASSES = 1000
 _YES = {"1", "true", "t", "yes", "y", "positive", "pos"}
@@ -42,8 +43,7 @@ class Classes:
 
 def class_name(label: object) -> str:
     """1, 1.0 and "1" are one class."""
-    whole = isinstance(label, float | np.floating) and float(label).is_integer()
-    return str(int(label)) if whole else str(label).strip()  # type: ignore[call-overload]
+    return columns.label(label).strip()
 
 
 def find(label: object, names: Sequence[str]) -> int | None:

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from harness.tasks.tabular.ladder_options import LadderOptions
+from harness.tasks.supervised.options import LadderOptions
 
 
 class Options(LadderOptions):

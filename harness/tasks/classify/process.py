@@ -12,7 +12,7 @@ from harness.contract.task import Baseline, Context
 from harness.tasks.classify.data import Fold, Labelled, from_decision, from_probability
 from harness.tasks.classify.labels import Classes
 from harness.tasks.classify.options import Options
-from harness.tasks.tabular.given import numbers
+from harness.tasks.tabular.columns import numbers
 from harness.tasks.tabular.ranking import Ranking
 from harness.tasks.tabular.rules import Rule, parse_cases, readable, readable_parts
 

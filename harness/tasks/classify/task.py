@@ -15,10 +15,12 @@ from harness.tasks.classify.data import Fold, Labelled, prepare
 from harness.tasks.classify.metrics import all_metrics, probability_metrics
 from harness.tasks.classify.options import Options
 from harness.tasks.classify.scorable import Scorable
-from harness.tasks.tabular import given, supervised
+from harness.tasks.supervised.data import described
+from harness.tasks.supervised.review import flattering_accuracy, gap_checks, high_score
+from harness.tasks.supervised.rungs import PRELOAD, ladder_of
+from harness.tasks.tabular import given
 from harness.tasks.tabular.checks import target_checks
 from harness.tasks.tabular.features import Features
-from harness.tasks.tabular.review import flattering_accuracy, high_score
 from harness.tasks.tabular.splits import split_table
 
 _RARE_BELOW = 10
@@ -28,7 +30,7 @@ _CLASSES_NAMED = 8
 class Classify(Task[Options, Labelled, Fold]):
     name = "classify"
     options = Options
-    preload = supervised.PRELOAD
+    preload = PRELOAD
 
     def prepare(self, source: Source, options: Options) -> Labelled:
         return prepare(source, options)
@@ -42,12 +44,12 @@ class Classify(Task[Options, Labelled, Fold]):
             target = f"the positive class of {options.target} is {data.classes[1]} ({data.target.mean():.1%})"
         checks = [*_rare_classes(data, options), *process.rule_checks(data, options)]
         checks += target_checks(data.table, protocol, data.target, data.classes)
-        return supervised.described(data.table, protocol, options, target, checks)
+        return described(data.table, protocol, options, target, checks)
 
     def ladder(self, data: Labelled, options: Options) -> Ladder[Fold]:
         read = partial(users.read_predictions, data=data)
         files = given.given_methods(options.predictions, data.table, partial(self.protocol, data, options), read)
-        return supervised.ladder_of(baselines.rungs(data, options), "majority", files)
+        return ladder_of(baselines.rungs(data, options), "majority", files)
 
     def fold(self, data: Labelled, split: Split) -> Fold:
         target, table = data.target[split.train], data.table
@@ -76,7 +78,7 @@ class Classify(Task[Options, Labelled, Fold]):
         return [
             *high_score(data.table, data.target, data.classes, outcome),
             *flattering_accuracy(data.target, data.classes, outcome),
-            *supervised.gap_checks(self, protocol, outcome, probability_metrics(len(data.classes) == 2)),
+            *gap_checks(self, protocol, outcome, probability_metrics(len(data.classes) == 2)),
             *_inverted_rule(data, outcome),
         ]
 

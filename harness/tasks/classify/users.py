@@ -8,8 +8,9 @@ import pandas as pd
 from harness.contract.data import Columns, Floats, Ints, Split
 from harness.tasks.classify.data import Fold, Labelled, from_decision, from_probability
 from harness.tasks.classify.process import kind_of
-from harness.tasks.tabular.estimators import fitted
-from harness.tasks.tabular.given import finite, numbers, output_column
+from harness.tasks.supervised.estimators import fitted
+from harness.tasks.tabular.columns import numbers
+from harness.tasks.tabular.given import finite, output_column
 
 # Files hold rounded probabilities.
 _SUM_TOLERANCE = 0.05

@@ -12,10 +12,11 @@ from harness.contract.data import Floats, Ints, Prediction
 from harness.contract.errors import UsageError
 from harness.contract.task import Context
 from harness.tasks.forecast.fold import Fold
-from harness.tasks.forecast.layout import numbers, series_of, times_of
+from harness.tasks.forecast.layout import series_of, times_of
 from harness.tasks.forecast.options import Options
 from harness.tasks.forecast.series import SeriesSet
 from harness.tasks.forecast.windows import protocol
+from harness.tasks.tabular.columns import numbers
 
 
 def from_column(fold: Fold, context: Context, forecasts: Floats) -> Prediction:

@@ -10,6 +10,7 @@ from harness.contract.data import Check, Floats, Ints
 from harness.contract.errors import UsageError, unknown
 from harness.tasks.forecast.options import Options
 from harness.tasks.forecast.times import read_times
+from harness.tasks.tabular.columns import numbers
 
 
 @dataclass(frozen=True)
@@ -93,17 +94,6 @@ def times_of(labels: pd.Series) -> tuple[Ints, pd.Index]:
         raise UsageError(f"The column {labels.name!r} has no times.")
     ranks, times = pd.factorize(read_times(distinct, str(labels.name)), sort=True)
     return np.append(ranks, -1)[codes], times
-
-
-def numbers(column: pd.Series, fix: str = "Mend it, or leave the cell empty.") -> Floats:
-    """Infinite values count as missing."""
-    if not pd.api.types.is_numeric_dtype(column):
-        read = pd.to_numeric(column.astype(str), errors="coerce")
-        if len(unread := column[read.isna() & column.notna()]):
-            raise UsageError(f"The column {column.name!r} holds {str(unread.iloc[0])!r}, which is no number. {fix}")
-        column = read
-    values = column.to_numpy(np.float64, na_value=np.nan)
-    return np.where(np.isinf(values), np.nan, values)
 
 
 def _matrix(table: pd.DataFrame, columns: pd.Index, fix: str) -> Floats:

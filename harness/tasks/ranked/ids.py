@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from harness.contract.data import Ints
+from harness.tasks.tabular.columns import label
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,9 @@ def blank(values: NDArray[Any]) -> int | str:
 
 
 def as_text(values: NDArray[Any]) -> NDArray[Any]:
-    return np.array([value.strip() if type(value) is str else _text(value) for value in values.tolist()], dtype=object)
-
-
-def _text(value: object) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    return np.array(
+        [(value if type(value) is str else label(value)).strip() for value in values.tolist()], dtype=object
+    )
 
 
 def _factorized(values: Any) -> tuple[Ints, NDArray[Any]]:

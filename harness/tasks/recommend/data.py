@@ -12,9 +12,9 @@ from harness.contract.errors import UsageError, unknown
 from harness.tasks.ranked.answers import require_a_match
 from harness.tasks.ranked.ids import Ids, numbered
 from harness.tasks.ranked.top import Sparse, counted
-from harness.tasks.recommend import clock
 from harness.tasks.recommend.items import item_table
 from harness.tasks.recommend.options import Options
+from harness.tasks.tabular.times import instants, read_time, zone_of
 
 # Lists this long let any smaller cut-off be scored without a refit.
 _LEAST_DEPTH = 20
@@ -30,6 +30,8 @@ class Log:
     item: NDArray[np.int32]
     columns: dict[str, NDArray[Any]]
     """Whichever of `time`, `segment`, `rating` and `held_out` were given."""
+    zone: Any
+    """The time column's own. Its values are in UTC."""
     sequential: bool
     """Held-out rows follow the training rows, so the next item is what is asked."""
     exclude_seen: bool
@@ -44,7 +46,7 @@ class Log:
     roles: dict[str, str]
     checks: list[Check]
     repeats: float = 0.0
-    """The share of training rows whose user met their item before, where that decided `exclude_seen`."""
+    """The share of training rows whose user met their item before, where that decides `exclude_seen`."""
 
     def pairs(self, rows: Any = slice(None)) -> Ints:
         """One number for each user and item."""
@@ -98,6 +100,7 @@ def prepare(source: Source, options: Options) -> Log:
         user.astype(np.int32),
         item.astype(np.int32),
         {name: values[rows] for name, values in columns.items()},
+        zone=zone_of(table["time"]) if "time" in table else None,
         sequential=options.how in ("time", "last_item"),
         exclude_seen=options.seen != "allow",
         segments=segments,
@@ -108,7 +111,16 @@ def prepare(source: Source, options: Options) -> Log:
         partition_at=max(options.cutoffs) if options.ties == "argpartition" else None,
         roles={name: roles.get(name, "unused") for name in source.table},
         checks=checks,
+        repeats=_merged_repeats(columns, rows) if options.seen == "auto" else 0.0,
     )
+
+
+def _merged_repeats(columns: dict[str, NDArray[Any]], kept: Ints) -> float:
+    """Without times, the repeats in a given training part are merged, so they are counted first."""
+    if "held_out" not in columns or "time" in columns:
+        return 0.0
+    trained = ~columns["held_out"]
+    return float(1 - trained[kept].sum() / trained.sum()) if trained.any() else 0.0
 
 
 def _roles(table: pd.DataFrame, options: Options) -> dict[str, str]:
@@ -146,7 +158,9 @@ def _usable(table: pd.DataFrame, options: Options) -> tuple[pd.DataFrame, list[C
 def _columns(table: pd.DataFrame, options: Options) -> dict[str, NDArray[Any]]:
     columns = {}
     if "time" in table:
-        columns["time"] = clock.times(table["time"].rename(options.time_col))
+        time = table["time"].rename(options.time_col)
+        # Floats would round whole numbers such as nanoseconds.
+        columns["time"] = time.to_numpy(np.int64) if time.dtype.kind in "iu" else instants(read_time(time))
     if "rating" in table:
         columns["rating"] = table["rating"].to_numpy(np.float64, na_value=np.nan)
     if "held_out" in table:

@@ -10,9 +10,9 @@ from harness.contract.data import Flags, Ints, Protocol, Scheme, Split
 from harness.contract.errors import UsageError
 from harness.tasks.ranked.lists import entries
 from harness.tasks.ranked.top import counted
-from harness.tasks.recommend import clock
 from harness.tasks.recommend.data import Log
 from harness.tasks.recommend.options import Options
+from harness.tasks.tabular.times import read_moment, spell
 
 Parts = tuple[Flags, Flags, Flags | None, str]
 """Training rows, held-out rows, rows that are history alone, and the split in words."""
@@ -27,7 +27,7 @@ def with_seen_settled(log: Log, options: Options) -> Log:
         return log
     always_trained = np.logical_and.reduce([train for train, *_ in _SPLITTERS[options.how](log, options)])
     pairs = np.sort(log.pairs(always_trained))
-    repeats = int(np.count_nonzero(np.diff(pairs) == 0)) / max(len(pairs), 1)
+    repeats = log.repeats or int(np.count_nonzero(np.diff(pairs) == 0)) / max(len(pairs), 1)
     return replace(log, exclude_seen=repeats < _REPEAT_SHARE, repeats=repeats)
 
 
@@ -59,14 +59,14 @@ def _by_time(log: Log, options: Options) -> Iterator[Parts]:
         # The earliest moment cannot be held out, however many rows share it.
         first = max(first, int(np.searchsorted(ordered, ordered[0], "right")))
     else:
-        first = int(np.searchsorted(ordered, clock.moment(options.test_from, time)))
+        first = int(np.searchsorted(ordered, read_moment("--test-from", options.test_from, time, log.zone)))
     if not 0 < first < len(time):
-        span = f"from {clock.shown(ordered[0])} to {clock.shown(ordered[-1])}"
+        span = f"from {spell(ordered[0])} to {spell(ordered[-1])}"
         raise UsageError(f"The log runs {span}, so this split leaves one side empty. {_ADVICE['time']}")
     starts = ordered[np.linspace(first, len(time), options.splits or 1, endpoint=False).astype(int)]
     for start, end in zip(starts, [*starts[1:], None], strict=True):
         held = (time >= start) if end is None else (time >= start) & (time < end)
-        yield time < start, held, None, f"Split by time at {clock.shown(start)}"
+        yield time < start, held, None, f"Split by time at {spell(start)}"
 
 
 def _by_last_item(log: Log, options: Options) -> Iterator[Parts]:

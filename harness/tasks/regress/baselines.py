@@ -10,8 +10,8 @@ from harness.contract.data import Floats, Prediction
 from harness.contract.task import Baseline, Context
 from harness.tasks.regress.data import Fold, Measured
 from harness.tasks.regress.options import Options
-from harness.tasks.tabular import supervised
-from harness.tasks.tabular.given import numbers
+from harness.tasks.supervised.rungs import average, linear_summary, upper_rungs
+from harness.tasks.tabular.columns import numbers
 from harness.tasks.tabular.one_feature import Target, quantity
 from harness.tasks.tabular.rules import Rule, parse_rule, readable, readable_parts
 
@@ -89,7 +89,7 @@ def linear(fold: Fold, context: Context) -> Prediction:
         return float(np.mean((_ridge(encoded.train, fold.target, encoded.train, log)[:, 0] - fold.target) ** 2))
 
     log = bool(fold.target.min() >= 0 and error(log=True) < error(log=False))
-    summary = supervised.linear_summary(fold, "ridge regression" + " on the log of the target" * log)
+    summary = linear_summary(fold, "ridge regression" + " on the log of the target" * log)
     learner = partial(_ridge, log=log)
     return fold.learnt(learner, encoded.train, encoded.test, context.seed, summary=summary, log_target=log)
 
@@ -100,7 +100,7 @@ def rule_of(data: Measured, options: Options) -> Rule | None:
 
 def rungs(data: Measured, options: Options) -> list[Baseline[Fold]]:
     found: list[Baseline[Fold]] = [
-        Baseline("mean", supervised.average, "always the training mean", cost=0.01),
+        Baseline("mean", average, "always the training mean", cost=0.01),
         Baseline("median", median, "always the training median", cost=0.01),
         Baseline("random", random, "the training targets, shuffled", cost=0.01),
     ]
@@ -112,4 +112,4 @@ def rungs(data: Measured, options: Options) -> list[Baseline[Fold]]:
         numbers(data.table.aside[column])  # Refuses text now, before any fit.
         found.append(Baseline(options.score_rung, partial(existing, column=column), f"the column {column}", cost=0.02))
     ridge = Baseline("linear", linear, "ridge regression, on the log of the target if that fits better", cost=0.3)
-    return found + supervised.upper_rungs(ridge, options)
+    return found + upper_rungs(ridge, options)

@@ -8,9 +8,9 @@ import numpy as np
 from harness.contract.data import Floats, Ints, Prediction, Source
 from harness.contract.errors import UsageError
 from harness.tasks.regress.options import Options
-from harness.tasks.tabular import supervised
-from harness.tasks.tabular.columns import as_numbers
-from harness.tasks.tabular.given import numbers
+from harness.tasks.supervised.data import supervised_table
+from harness.tasks.supervised.fold import SupervisedFold
+from harness.tasks.tabular.columns import as_numbers, numbers
 from harness.tasks.tabular.one_feature import quantity
 from harness.tasks.tabular.table import Table
 
@@ -25,7 +25,7 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Fold(supervised.Fold):
+class Fold(SupervisedFold):
     test_units: Ints
     target_name: str
 
@@ -41,12 +41,10 @@ class Fold(supervised.Fold):
 
 
 def prepare(source: Source, options: Options) -> Measured:
-    table = supervised.supervised_table(source, options)
+    table = supervised_table(source, options)
     column = table.outcomes[options.target]
-    try:
-        target = as_numbers(column) if column.dtype.kind == "m" else numbers(column)
-    except UsageError as error:
-        raise UsageError(f"{error} Mend those rows, or use --task classify.") from None
+    fix = "Mend those rows, or use --task classify."
+    target = as_numbers(column) if column.dtype.kind == "m" else numbers(column, fix)
     if wild := int((~(np.abs(target) < _LARGEST)).sum()):
         raise UsageError(
             f"{options.target!r} is infinite or beyond {_LARGEST:g} on {wild:,} rows. Empty or rescale them."

@@ -1,4 +1,4 @@
-from harness.tasks.tabular.ladder_options import LadderOptions
+from harness.tasks.supervised.options import LadderOptions
 
 
 class Options(LadderOptions):

@@ -14,19 +14,22 @@ from harness.tasks.regress.charts import all_charts
 from harness.tasks.regress.data import Fold, Measured, prepare
 from harness.tasks.regress.metrics import METRICS, terms
 from harness.tasks.regress.options import Options
-from harness.tasks.tabular import given, supervised
+from harness.tasks.supervised.data import described
+from harness.tasks.supervised.estimators import fitted
+from harness.tasks.supervised.review import gap_checks, high_score
+from harness.tasks.supervised.rungs import PRELOAD, ladder_of
+from harness.tasks.tabular import given
 from harness.tasks.tabular.checks import target_checks
-from harness.tasks.tabular.estimators import fitted
+from harness.tasks.tabular.columns import numbers
 from harness.tasks.tabular.features import Features
 from harness.tasks.tabular.one_feature import quantity
-from harness.tasks.tabular.review import high_score
 from harness.tasks.tabular.splits import split_table
 
 
 class Regress(Task[Options, Measured, Fold]):
     name = "regress"
     options = Options
-    preload = supervised.PRELOAD
+    preload = PRELOAD
 
     def prepare(self, source: Source, options: Options) -> Measured:
         return prepare(source, options)
@@ -39,11 +42,11 @@ class Regress(Task[Options, Measured, Fold]):
         target = f"{options.target} runs from {least} to {most}, with median {middle}"
         rule = baselines.rule_of(data, options)
         checks = [*(rule.checks if rule else ()), *target_checks(data.table, protocol, data.target, None)]
-        return supervised.described(data.table, protocol, options, target, checks)
+        return described(data.table, protocol, options, target, checks)
 
     def ladder(self, data: Measured, options: Options) -> Ladder[Fold]:
         files = given.given_methods(options.predictions, data.table, partial(self.protocol, data, options), _read)
-        return supervised.ladder_of(baselines.rungs(data, options), "mean", files)
+        return ladder_of(baselines.rungs(data, options), "mean", files)
 
     def fold(self, data: Measured, split: Split) -> Fold:
         target, table = data.target[split.train], data.table
@@ -65,7 +68,7 @@ class Regress(Task[Options, Measured, Fold]):
         return terms(truth, prediction)
 
     def review(self, data: Measured, protocol: Protocol, outcome: Outcome) -> Sequence[Check]:
-        gaps = supervised.gap_checks(self, protocol, outcome, METRICS)
+        gaps = gap_checks(self, protocol, outcome, METRICS)
         return [*high_score(data.table, data.target, None, outcome), *gaps]
 
     def charts(self, data: Measured, protocol: Protocol, outcome: Outcome) -> Sequence[Chart]:
@@ -74,7 +77,7 @@ class Regress(Task[Options, Measured, Fold]):
 
 def _read(frame: pd.DataFrame, split: Split) -> Columns:
     column = given.output_column(frame, ("prediction",))
-    return {"prediction": given.finite(given.numbers(column), (len(frame),), f"`{column.name}`")}
+    return {"prediction": given.finite(numbers(column), (len(frame),), f"`{column.name}`")}
 
 
 TASK = Regress()

@@ -10,12 +10,12 @@ from scipy import sparse
 
 from harness.contract.data import Floats, Prediction
 from harness.contract.task import Baseline, Context, Ladder
+from harness.tasks.scorers.plain import plain_numbers
+from harness.tasks.scorers.rungs import best_column, coarse, extremes, process
 from harness.tasks.survival.data import Cohort, Fold
 from harness.tasks.survival.methods import fit_lifelines
 from harness.tasks.survival.options import Options
 from harness.tasks.tabular.features import Parts
-from harness.tasks.tabular.plain import plain_numbers
-from harness.tasks.tabular.scorers import best_column, coarse, extremes, process
 
 _EVENTS_IN_A_BIN = 25
 # A Cox fit costs the square of its columns for each row.

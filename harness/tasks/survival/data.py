@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from harness.contract.data import Floats, Prediction, Source, Split
-from harness.contract.digest import digest
 from harness.contract.errors import UsageError
+from harness.tasks.scorers.fold import RankingFold
+from harness.tasks.scorers.levels import Levels
+from harness.tasks.scorers.rungs import steady
+from harness.tasks.scorers.second_outcomes import without_second_outcomes
 from harness.tasks.survival.curves import Lifetimes, relative_risk
 from harness.tasks.survival.options import Options
-from harness.tasks.tabular.coding import Coding
 from harness.tasks.tabular.features import Features
-from harness.tasks.tabular.scorers import steady
-from harness.tasks.tabular.second_outcomes import without_second_outcomes
 from harness.tasks.tabular.splits import fitted_part
 from harness.tasks.tabular.table import Table, prepare_table
 
@@ -38,15 +38,12 @@ class Cohort:
         return np.append(self.training(split).grid(), self.horizons)
 
 
-class Fold:
-    def __init__(self, cohort: Cohort, split: Split) -> None:
-        self._whole_split = split
-        self._table, self._split = cohort.table, fitted_part(cohort.table, split)
-        self.train, self.times, self.rows = cohort.training(split), cohort.times(split), len(split.test)
+class Fold(RankingFold):
+    score_name = "risk"
 
-    @property
-    def key(self) -> str:
-        return digest(self._whole_split)
+    def __init__(self, cohort: Cohort, split: Split) -> None:
+        super().__init__(cohort.table, split)
+        self.train, self.times = cohort.training(split), cohort.times(split)
 
     @cached_property
     def features(self) -> Features:
@@ -62,9 +59,6 @@ class Fold:
         """Martingale residuals."""
         return self.train.event - self.expected
 
-    def ranked(self, score: Floats, **details: Any) -> Prediction:
-        return Prediction({"risk": score}, details)
-
     def proportional(self, train: Floats, test: Floats, **details: Any) -> Prediction:
         """From log relative hazards, with the baseline hazard of the training rows."""
         centre = train.mean()
@@ -79,8 +73,8 @@ def prepare(source: Source, options: Options) -> Cohort:
         )
     table = prepare_table(source, options, {options.target: "duration", options.event_col: "event"}, options.aside)
     time = _durations(table.outcomes[options.target])
-    coding = Coding.of(table.outcomes[options.event_col], "event column")
-    event, label = coding.flags(options.positive, "the event", _EVENTS, _CENSORED)
+    levels = Levels.of(table.outcomes[options.event_col], "event column")
+    event, label = levels.flags(options.positive, "the event", _EVENTS, _CENSORED)
     if not event.any():
         raise UsageError(f"{options.event_col!r} marks no row as an event, so no two rows can be compared.")
     table = without_second_outcomes(table, source, options, event)

@@ -9,10 +9,10 @@ import pandas as pd
 from harness.contract.data import Floats, Prediction
 from harness.contract.errors import Skip, UsageError
 from harness.contract.estimators import comes_from, final_step, kind_of, parameters, parts_of
+from harness.tasks.scorers.methods import checked_scores, is_score_function
+from harness.tasks.scorers.plain import columns_for, plain_numbers
 from harness.tasks.survival.curves import GRID_POINTS, Lifetimes, Steps
 from harness.tasks.survival.data import Fold
-from harness.tasks.tabular.plain import columns_for, plain_numbers
-from harness.tasks.tabular.scorers import checked_scores, is_score_function
 
 _DURATION, _EVENT = "__duration__", "__event__"
 # Libraries predict at every training time, so test rows go through them in batches.

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from harness.tasks.tabular.scorer_options import ScorerOptions
+from harness.tasks.scorers.options import ScorerOptions
 
 
 class Options(ScorerOptions):

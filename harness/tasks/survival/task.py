@@ -10,6 +10,8 @@ from harness.contract.errors import UsageError
 from harness.contract.estimators import built
 from harness.contract.metric import Metric
 from harness.contract.task import Context, Description, Ladder, Outcome, Task
+from harness.tasks.scorers.methods import made_elsewhere
+from harness.tasks.scorers.rungs import opening_checks
 from harness.tasks.survival import baselines, methods
 from harness.tasks.survival.charts import survival_charts
 from harness.tasks.survival.curves import QUARTILES
@@ -17,7 +19,6 @@ from harness.tasks.survival.data import Cohort, Fold, prepare
 from harness.tasks.survival.metrics import Scorable, survival_metrics, truth_of
 from harness.tasks.survival.options import Options
 from harness.tasks.tabular.checks import target_checks
-from harness.tasks.tabular.scorers import made_elsewhere, opening_checks
 from harness.tasks.tabular.splits import split_table
 
 _SUSPICIOUS = 0.97

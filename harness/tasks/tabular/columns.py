@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from harness.contract.data import Floats
+from harness.contract.errors import UsageError
+from harness.contract.phrasing import counted
 
 Form = Literal["number", "category", "days since 1970", "month", "weekday", "hour"]
 _DAY = pd.Timedelta(days=1)
@@ -38,6 +40,20 @@ def as_numbers(column: pd.Series) -> Floats:
     elif not types.is_numeric_dtype(column):
         column = pd.to_numeric(column.astype(str), errors="coerce")
     return np.asarray(column.to_numpy(float, na_value=np.nan))
+
+
+def numbers(column: pd.Series, fix: str = "Mend it, or leave the cell empty.") -> Floats:
+    """As floats, with NaN for what is missing or infinite. Raises UsageError on anything else."""
+    if column.dtype.kind in "mM":
+        raise UsageError(f"{column.name!r} must hold numbers, but holds times. {fix}")
+    if not types.is_numeric_dtype(column):
+        parsed = pd.to_numeric(column.astype(object), errors="coerce")
+        if len(text := column[parsed.isna() & column.notna()]):
+            where = f"holds {str(text.iloc[0])!r} (text in {counted(len(text), 'row')})"
+            raise UsageError(f"{column.name!r} must hold numbers, but {where}. {fix}")
+        column = parsed
+    values = column.to_numpy(float, na_value=np.nan)
+    return np.where(np.isinf(values), np.nan, values)
 
 
 def as_categories(column: pd.Series) -> tuple[NDArray[np.int32], list[str]]:

@@ -117,7 +117,11 @@ class Features:
     def _curved(self) -> dict[str, Floats]:
         if self._target is None or self._pinned:
             return {}
-        target, rows = self._target[self.refit_rows], self._split.train[self.refit_rows]
+        counted = self.refit_rows
+        if self.time is None:
+            # Rows of one unit are no independent evidence, and indicators would only memorise the units.
+            counted = counted[np.sort(np.unique(self.units[counted], return_index=True)[1])]
+        target, rows = self._target[counted], self._split.train[counted]
         tested = {
             each.name: encoding.curved_levels(values[rows], target, classes=target.dtype.kind != "f")
             for each, values in self._inputs

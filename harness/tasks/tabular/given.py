@@ -104,18 +104,6 @@ def output_column(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.Series:
     return column
 
 
-def numbers(column: pd.Series) -> Floats:
-    """As floats, with NaN for what is missing or infinite. Raises UsageError on anything else."""
-    if column.dtype.kind in "mM":
-        raise UsageError(f"{column.name!r} holds times, and must hold numbers.")
-    plain = column if pd.api.types.is_numeric_dtype(column) else column.astype(object)
-    parsed = pd.to_numeric(plain, errors="coerce")
-    if len(text := column[parsed.isna() & column.notna()]):
-        raise UsageError(f"{column.name!r} must hold numbers, but {len(text):,} rows do not, such as {text.iloc[0]!r}.")
-    values = parsed.to_numpy(dtype=float, na_value=np.nan)
-    return np.where(np.isfinite(values), values, np.nan)
-
-
 def finite(values: Any, shape: tuple[int, ...], what: str) -> Floats:
     """A method's output as floats of this shape. Raises ValueError if it is anything else."""
     array = np.asarray(values, dtype=float)

@@ -1,11 +1,12 @@
 """Options of every task on rows of a table."""
 
 from datetime import date, datetime
-from typing import Literal, Self
+from pathlib import Path
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from harness.contract.options import TaskOptions
+from harness.contract.options import NamesFiles, TaskOptions
 
 Moment = str | int | float | datetime | date
 
@@ -47,3 +48,18 @@ class TableOptions(TaskOptions):
             if found:
                 raise ValueError(message)
         return self
+
+
+class TargetOptions(TableOptions):
+    """For tasks whose methods learn from a target, and may have been fitted elsewhere."""
+
+    target: str = Field(description="the column to predict: a label, an amount, a duration or an outcome")
+    score_col: str | None = Field(None, description="a column of existing scores, which is then no feature")
+    predictions: NamesFiles[dict[str, Any]] = Field(
+        default_factory=dict, description="score predictions made elsewhere: NAME=FILE"
+    )
+    export_splits: Path | None = Field(None, description="write the splits to this CSV file, to make predictions on")
+
+    @property
+    def aside(self) -> dict[str, str]:
+        return {} if self.score_col is None else {self.score_col: "existing score"}

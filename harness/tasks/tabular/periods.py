@@ -10,41 +10,11 @@ from numpy.typing import NDArray
 
 from harness.contract.data import Ints, Split
 from harness.contract.errors import UsageError
-from harness.tasks.tabular.columns import as_dates, as_numbers, label
 from harness.tasks.tabular.options import Moment, TableOptions
+from harness.tasks.tabular.times import read_moment, spell, zone_of
 
 TEST_SHARE = 0.2
 _MOST_TESTED = 0.5
-
-
-def read_time(column: pd.Series) -> pd.Series:
-    """Timestamps, or else numbers."""
-    if (dates := as_dates(column)) is not None:
-        return dates
-    numbers = as_numbers(column)
-    if np.isfinite(numbers).all():
-        return pd.Series(numbers, name=column.name)
-    if not np.isfinite(numbers).any():
-        from harness.adapters.files.frames import read_dates
-
-        try:
-            if not (dates := read_dates(column)).hasnans:
-                return dates
-        except UsageError as error:
-            raise UsageError(f"The time column {column.name!r} must hold dates or numbers: {error}") from None
-    example = str(column[~np.isfinite(numbers)].iloc[0])
-    raise UsageError(f"The time column {column.name!r} holds {example!r}. Write only dates in it, or only numbers.")
-
-
-def instants(time: pd.Series) -> NDArray[Any]:
-    """Values that sort as the times do. A local clock does not, on the night when it goes back."""
-    return np.asarray(time.dt.tz_convert(None) if isinstance(time.dtype, pd.DatetimeTZDtype) else time)
-
-
-def spell(moment: Any) -> str:
-    if isinstance(moment, np.datetime64):
-        return str(pd.Timestamp(moment)).removesuffix(" 00:00:00")
-    return label(round(float(moment), 3) if abs(moment) > 1 else moment)
 
 
 def period_splits(time: NDArray[Any], column: pd.Series, options: TableOptions) -> list[Split]:
@@ -56,7 +26,7 @@ def period_splits(time: NDArray[Any], column: pd.Series, options: TableOptions) 
         raise UsageError(f"Every row has the same {column.name!r}, so there is nothing later to test on.")
 
     def position(flag: str, moment: Moment) -> int:
-        found = int(np.searchsorted(ordered, _read_moment(flag, moment, time, column)))
+        found = int(np.searchsorted(ordered, read_moment(flag, moment, time, zone_of(column))))
         if not 0 < found < len(time):
             raise UsageError(f"{flag} {moment} leaves no rows {'after' if found else 'before'} it: {span}.")
         return found
@@ -98,18 +68,3 @@ def _edges(ordered: NDArray[Any], first: int, periods: int) -> list[int]:
     wanted = np.linspace(first, len(ordered), min(periods, len(ordered)), endpoint=False)
     nearest = np.searchsorted((changes[:-1] + changes[1:]) / 2, wanted)
     return [*np.unique(changes[nearest]).tolist(), len(ordered)]
-
-
-def _read_moment(flag: str, moment: Moment, time: NDArray[Any], column: pd.Series) -> Any:
-    """A time with no zone is on the column's own clock."""
-    dated = time.dtype.kind == "M"
-    try:
-        if not dated:
-            return float(str(moment))
-        stamp = pd.to_datetime(str(moment), format="ISO8601")
-        zone = getattr(column.dtype, "tz", None)
-        stamp = stamp.tz_localize(zone) if stamp.tz is None else stamp
-        return stamp.to_datetime64()
-    except ValueError:
-        kind = "a date with the year first" if dated else "a number"
-        raise UsageError(f"{flag} must be {kind}, such as {spell(time.max())}, not {str(moment)!r}.") from None

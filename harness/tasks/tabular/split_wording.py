@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from harness.contract.data import Ints, Split
-from harness.tasks.tabular.periods import spell
 from harness.tasks.tabular.table import Table
+from harness.tasks.tabular.times import spell
 
 _MOST_RATES = 5
 

@@ -16,8 +16,8 @@ from harness.tasks.tabular.columns import Input, as_categories, as_numbers, date
 from harness.tasks.tabular.copies import find_copies
 from harness.tasks.tabular.groups import entity_codes, find_entity, join_units
 from harness.tasks.tabular.options import TableOptions
-from harness.tasks.tabular.periods import instants, read_time
 from harness.tasks.tabular.roles import Column, read_column
+from harness.tasks.tabular.times import instants, read_time
 
 _MOST_NOTES_OF_A_KIND = 4
 _MANY_ROWS = 10

@@ -7,10 +7,10 @@ from threadpoolctl import threadpool_limits
 from harness.contract.data import Check, Flags, Source, Split
 from harness.contract.errors import Skip
 from harness.contract.phrasing import listed
+from harness.tasks.scorers.second_outcomes import KEEP, set_aside
 from harness.tasks.tabular.features import Coded, Features
 from harness.tasks.tabular.one_feature import Target, binned
 from harness.tasks.tabular.ranking import Ranking
-from harness.tasks.tabular.second_outcomes import KEEP, set_aside
 from harness.tasks.tabular.table import Table
 from harness.tasks.uplift.options import Options
 

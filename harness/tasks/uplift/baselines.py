@@ -7,8 +7,8 @@ import numpy as np
 
 from harness.contract.data import Floats, Prediction
 from harness.contract.task import Baseline, Context, Ladder
+from harness.tasks.scorers.rungs import best_column, extremes, process, steady
 from harness.tasks.tabular.one_feature import Target
-from harness.tasks.tabular.scorers import best_column, extremes, process, steady
 from harness.tasks.uplift.data import Fold, Trial
 from harness.tasks.uplift.options import Options
 

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.contract.data import Check, Flags, Floats, Ints, Prediction, Source, Split
-from harness.contract.digest import digest
+from harness.contract.data import Check, Flags, Floats, Ints, Source, Split
 from harness.contract.errors import UsageError, unknown
-from harness.tasks.tabular.coding import Coding
+from harness.tasks.scorers.fold import RankingFold
+from harness.tasks.scorers.levels import Levels
+from harness.tasks.scorers.second_outcomes import without_second_outcomes
 from harness.tasks.tabular.features import Features
 from harness.tasks.tabular.groups import entity_codes
-from harness.tasks.tabular.second_outcomes import without_second_outcomes
-from harness.tasks.tabular.splits import fitted_part
 from harness.tasks.tabular.table import Table, prepare_table
 from harness.tasks.uplift.balance import balanced
 from harness.tasks.uplift.options import Options
@@ -40,16 +39,13 @@ class Trial:
         return self.outcome.astype(bool)
 
 
-class Fold:
-    def __init__(self, trial: Trial, split: Split) -> None:
-        self._whole_split = split
-        self._table, self._split = trial.table, fitted_part(trial.table, split)
-        self.treated, self.outcome = trial.treated[self._split.train], trial.outcome[self._split.train]
-        self.binary, self.rows = trial.wanted is not None, len(split.test)
+class Fold(RankingFold):
+    score_name = "uplift"
 
-    @property
-    def key(self) -> str:
-        return digest(self._whole_split)
+    def __init__(self, trial: Trial, split: Split) -> None:
+        super().__init__(trial.table, split)
+        self.treated, self.outcome = trial.treated[self._split.train], trial.outcome[self._split.train]
+        self.binary = trial.wanted is not None
 
     @cached_property
     def features(self) -> Features:
@@ -76,26 +72,23 @@ class Fold:
     def gain(self) -> Floats:
         return self.transformed(self.outcome.mean()) - self.effect
 
-    def ranked(self, score: Floats, **details: Any) -> Prediction:
-        return Prediction({"uplift": score}, details)
-
 
 def prepare(source: Source, options: Options) -> Trial:
     if options.target == options.treatment_col:
         raise UsageError("--target is the outcome and --treatment-col the arm: name two columns.")
     if options.treatment_col not in source.table:
         raise unknown("column", options.treatment_col, source.table.columns)
-    coding = Coding.of(source.table[options.treatment_col], "treatment column")
-    control, treatment = _arms(coding, options)
-    kept = np.flatnonzero(np.isin(coding.codes, [control, treatment, -1]))
+    levels = Levels.of(source.table[options.treatment_col], "treatment column")
+    control, treatment = _arms(levels, options)
+    kept = np.flatnonzero(np.isin(levels.codes, [control, treatment, -1]))
     if others := len(source.table) - len(kept):
         source = replace(source, table=source.table.iloc[kept].reset_index(drop=True))
     table = prepare_table(
         source, options, {options.target: "outcome", options.treatment_col: "treatment"}, options.aside
     )
-    treated = coding.codes[kept[table.rows]] == treatment
+    treated = levels.codes[kept[table.rows]] == treatment
     outcome, wanted = _outcome(table.outcomes[options.target], options)
-    arms = coding.labels[control], coding.labels[treatment]
+    arms = levels.labels[control], levels.labels[treatment]
     if treated.all() or not treated.any():
         raise UsageError(f"No row of the arm {arms[int(not treated.any())]!r} has a value of {options.target!r}.")
     table = without_second_outcomes(table, source, options, outcome != 0, treated)
@@ -120,15 +113,15 @@ def _look_alikes(copies: Ints, treated: Flags, outcome: Floats) -> bool:
         )
 
 
-def _arms(coding: Coding, options: Options) -> tuple[int, int]:
-    if len(coding.labels) < 2:
-        raise UsageError(f"{coding.column!r} has fewer than two arms. Uplift needs treated rows and control rows.")
-    control, treatment = (None if name is None else coding.find(name) for name in (options.control, options.treated))
-    if len(coding.labels) == 2:
+def _arms(levels: Levels, options: Options) -> tuple[int, int]:
+    if len(levels.labels) < 2:
+        raise UsageError(f"{levels.column!r} has fewer than two arms. Uplift needs treated rows and control rows.")
+    control, treatment = (None if name is None else levels.find(name) for name in (options.control, options.treated))
+    if len(levels.labels) == 2:
         if control is None and treatment is None:
             # A count such as 1 or 2 does not say which arm is the control.
-            words = _TREATED if coding.among(["0"]) or not coding.among(["1"]) else ()
-            votes = {*coding.among(_CONTROL), *(1 - arm for arm in coding.among(words))}
+            words = _TREATED if levels.among(["0"]) or not levels.among(["1"]) else ()
+            votes = {*levels.among(_CONTROL), *(1 - arm for arm in levels.among(words))}
             control = votes.pop() if len(votes) == 1 else None
         if control is None and treatment is not None:
             control = 1 - treatment
@@ -136,10 +129,10 @@ def _arms(coding: Coding, options: Options) -> tuple[int, int]:
             treatment = 1 - control
     if control is None or treatment is None:
         raise UsageError(
-            f"{coding.column!r} has the arms {coding.listed()}. Name the two to compare with --treated and --control."
+            f"{levels.column!r} has the arms {levels.listed()}. Name the two to compare with --treated and --control."
         )
     if control == treatment:
-        raise UsageError(f"--treated and --control both name {coding.labels[control]!r}. Name two different arms.")
+        raise UsageError(f"--treated and --control both name {levels.labels[control]!r}. Name two different arms.")
     return control, treatment
 
 
@@ -151,5 +144,5 @@ def _outcome(column: pd.Series, options: Options) -> tuple[Floats, str | None]:
         if not np.isfinite(numbers).all():
             raise UsageError(f"{column.name!r} has infinite values. Correct or remove those rows.")
         return numbers, None
-    flags, label = Coding.of(column, "outcome unless it holds numbers").flags(options.positive, "success")
+    flags, label = Levels.of(column, "outcome unless it holds numbers").flags(options.positive, "success")
     return flags.astype(float), label

@@ -8,8 +8,8 @@ import pandas as pd
 from harness.contract.data import Prediction
 from harness.contract.errors import Skip
 from harness.contract.estimators import comes_from, final_step, parameters
-from harness.tasks.tabular.plain import columns_for
-from harness.tasks.tabular.scorers import checked_scores, is_score_function
+from harness.tasks.scorers.methods import checked_scores, is_score_function
+from harness.tasks.scorers.plain import columns_for
 from harness.tasks.uplift.data import Fold
 
 _UNEQUAL_FROM = 0.05

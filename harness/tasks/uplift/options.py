@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from harness.tasks.tabular.scorer_options import ScorerOptions
+from harness.tasks.scorers.options import ScorerOptions
 
 
 class Options(ScorerOptions):

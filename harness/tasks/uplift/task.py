@@ -10,8 +10,9 @@ from harness.contract.errors import UsageError, unknown
 from harness.contract.estimators import built
 from harness.contract.metric import Metric
 from harness.contract.task import Context, Description, Ladder, Outcome, Task
+from harness.tasks.scorers.methods import made_elsewhere
+from harness.tasks.scorers.rungs import opening_checks
 from harness.tasks.tabular.checks import target_checks
-from harness.tasks.tabular.scorers import made_elsewhere, opening_checks
 from harness.tasks.tabular.splits import fitted_part, split_table
 from harness.tasks.uplift import baselines, methods
 from harness.tasks.uplift.charts import uplift_charts

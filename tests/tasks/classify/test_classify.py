@@ -269,7 +269,7 @@ def test_predictions_made_on_exported_splits_score_as_the_method_does(cli, churn
 
 
 def test_the_search_selects_on_a_declared_validation_period(churn, monkeypatch):
-    monkeypatch.setattr("harness.tasks.tabular.search.ParameterSampler", lambda *_, **__: [SETTINGS] * 40)
+    monkeypatch.setattr("harness.tasks.supervised.tuning.ParameterSampler", lambda *_, **__: [SETTINGS] * 40)
     churn.insert(0, "day", np.arange(400))
     _, test, run = first_split(churn, time_col="day", valid_from="240", test_from="320", splits=None)
     details = run("boosted_tuned").details

@@ -145,13 +145,21 @@ def test_seen_items_and_cold_users_are_treated_as_the_protocol_says():
     assert "without history are left out" in tested(cold_users="skip")[1]
 
 
-def test_dates_may_be_text_or_carry_a_time_zone():
+def test_repeats_in_a_given_split_without_times_allow_seen_items():
+    once = EVENTS.drop_duplicates(["user", "item"])
+    for events, excluded in ((once, True), (pd.concat([once, once[::4]]), False)):
+        log, _, _ = planned(events.assign(held=np.arange(len(events)) % 5 == 0), held_out_col="held")
+        assert log.exclude_seen == excluded
+
+
+def test_dates_may_be_text_or_carry_a_time_zone_which_test_from_shares():
     forms = [
         EVENTS["time"],
         EVENTS["time"].astype(str),
-        EVENTS["time"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
+        EVENTS["time"].dt.tz_localize("Asia/Tokyo"),
     ]
     tests = [planned(EVENTS.assign(time=t), time_col="time", test_from="2025-11-01")[1].splits[0].test for t in forms]
+    assert EVENTS["time"].between("2025-11-01", "2025-11-01 09:00").any()
     assert all(np.array_equal(test, tests[0]) for test in tests)
     assert len(tests[0]) == (EVENTS["time"] >= "2025-11-01").sum()
 

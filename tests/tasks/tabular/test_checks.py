@@ -7,8 +7,8 @@ from tables import codes, plain, split
 from harness.contract.data import Protocol, Split, Truth
 from harness.contract.metric import Metric, MetricInfo, weighted_mean
 from harness.contract.task import Outcome
+from harness.tasks.supervised.review import flattering_accuracy, high_score, holdout_gap
 from harness.tasks.tabular.checks import table_checks, target_checks
-from harness.tasks.tabular.review import flattering_accuracy, high_score, holdout_gap
 
 NOISE = np.random.default_rng(5).normal(size=400)
 

@@ -61,6 +61,14 @@ def test_evenly_spread_codes_get_indicators_and_counts_do_not():
     assert {"k", "k = 0", "k = 11", "calls"} <= set(features.linear_names)
 
 
+def test_the_rows_of_one_group_are_no_evidence_of_a_curve():
+    random, customer = np.random.default_rng(0), np.arange(2000) // 50
+    frame = plain(2000, customer=customer, k=random.integers(4, size=40)[customer])
+    frame["y"] = random.normal(size=40)[customer] + random.normal(size=2000) / 10
+    assert features_of(frame, numeric=["k"], grouping=False, drop=["customer"])[0].leveled == ["k"]
+    assert features_of(frame, numeric=["k"], group_col="customer")[0].leveled == []
+
+
 def test_dates_give_a_trend_and_the_cycles_that_they_span():
     long, short = pd.date_range("2020", periods=400, freq="3D"), pd.date_range("2020", periods=400, freq="15min")
     features, _ = features_of(plain(long=long, short=short))

@@ -82,7 +82,7 @@ def _race(problem: Problem, search: str) -> _Race:
     # LightGBM's wheel needs the system's OpenMP library. Without it the race is slower, and no worse.
     with suppress(OSError):
         if informative >= _FEWEST_INFORMATIVE_ROWS_FOR_STAND_IN:
-            from harness.tasks.tabular.stand_in import StandIn
+            from harness.tasks.supervised.stand_in import StandIn
 
             return _Race((CANDIDATES, 10, 5, 3), "LightGBM", lambda *arguments: StandIn(*arguments).predict)
     return _Race((CANDIDATES, 16, 8, 5, 3), "scikit-learn", _scikit_learn)

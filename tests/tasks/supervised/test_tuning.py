@@ -5,9 +5,9 @@ from sklearn.datasets import make_classification, make_regression
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import RandomizedSearchCV
 
-from harness.tasks.tabular import search
+from harness.tasks.supervised import tuning
+from harness.tasks.supervised.stand_in import StandIn
 from harness.tasks.tabular.boosting import Problem
-from harness.tasks.tabular.stand_in import StandIn
 
 
 def problem(features, target, classify=True):
@@ -15,17 +15,17 @@ def problem(features, target, classify=True):
 
 
 def test_exhaustive_is_randomized_search_and_the_race_picks_one_of_its_best(monkeypatch):
-    monkeypatch.setitem(search.SPACE, "max_iter", randint(2, 6))
+    monkeypatch.setitem(tuning.SPACE, "max_iter", randint(2, 6))
     features, target = make_classification(400, 6, n_informative=4, random_state=0)
     trees = HistGradientBoostingClassifier(random_state=0)
-    theirs = RandomizedSearchCV(trees, search.SPACE, n_iter=40, scoring="roc_auc", random_state=0).fit(features, target)
+    theirs = RandomizedSearchCV(trees, tuning.SPACE, n_iter=40, scoring="roc_auc", random_state=0).fit(features, target)
     means = theirs.cv_results_["mean_test_score"]
 
-    settings, details = search.tune(problem(features, target), "exhaustive", threads=1)
+    settings, details = tuning.tune(problem(features, target), "exhaustive", threads=1)
     assert (settings, details["fits"]) == (theirs.best_params_, 200)
     assert details["validation"] == pytest.approx(means)
 
-    _, details = search.tune(problem(features, target), "raced", threads=1)
+    _, details = tuning.tune(problem(features, target), "raced", threads=1)
     assert details["fits"] == 72
     assert means[details["winner"]] >= np.quantile(means, 0.9)
 
@@ -47,8 +47,8 @@ def test_the_stand_in_starts_with_scikit_learns_own_trees(classes):
 
 
 def test_a_large_table_is_raced_on_lightgbm(monkeypatch):
-    monkeypatch.setitem(search.SPACE, "max_iter", randint(2, 6))
-    settings, details = search.tune(problem(*make_regression(2000, 3, random_state=0), classify=False), "raced", 1)
+    monkeypatch.setitem(tuning.SPACE, "max_iter", randint(2, 6))
+    settings, details = tuning.tune(problem(*make_regression(2000, 3, random_state=0), classify=False), "raced", 1)
     assert "58 LightGBM fits" in details["summary"]
     # With so few rounds, only a large step gets anywhere.
     assert settings["learning_rate"] > 0.15

@@ -1,50 +1,29 @@
-"""What survival and uplift share: their methods give each row one number, by which rows are ranked."""
+"""The rungs that rank rows without a model: by one column, by a rule, or by an existing score."""
 
-import typing
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from harness.contract.data import Check, Columns, Floats, Prediction, Protocol, Split
+from harness.contract.data import Check, Floats, Prediction, Protocol
 from harness.contract.errors import UsageError
-from harness.contract.estimators import is_function, parameters
 from harness.contract.task import Baseline, Context
+from harness.tasks.scorers.fold import RankingFold
+from harness.tasks.scorers.options import ScorerOptions
+from harness.tasks.scorers.second_outcomes import ROLE
 from harness.tasks.tabular import given
 from harness.tasks.tabular.checks import table_checks
-from harness.tasks.tabular.features import Coded, Features
+from harness.tasks.tabular.columns import numbers
+from harness.tasks.tabular.features import Coded
 from harness.tasks.tabular.one_feature import Binned, Target, best_binned, binned
 from harness.tasks.tabular.rules import Rule, parse_rule, readable, readable_parts
-from harness.tasks.tabular.scorer_options import ScorerOptions
-from harness.tasks.tabular.second_outcomes import ROLE
 from harness.tasks.tabular.table import Table
-
-
-class RankingFold(typing.Protocol):
-    @property
-    def features(self) -> Features: ...
-
-    @property
-    def gain(self) -> Floats:
-        """For each training row, evidence that it belongs near the top. Its mean is 0."""
-
-    def ranked(self, score: Floats, **details: Any) -> Prediction: ...
-
-
-def checked_scores(values: Any, rows: int) -> Floats:
-    return given.finite(values, (rows,), "The method's score")
 
 
 def steady(scores: Floats) -> Floats:
     """Rounded, because a matrix product can give equal rows unequal last digits, which would break their tie."""
     return scores.astype(np.float32).astype(np.float64)
-
-
-def is_score_function(method: Any) -> bool:
-    return is_function(method) and len(parameters(method, required=True)) == 1
 
 
 def coarse(coded: Coded, bins: int) -> Coded:
@@ -88,7 +67,7 @@ def _by_rule(fold: RankingFold, context: Context, rule: Rule) -> Prediction:
 
 
 def _by_column(fold: RankingFold, context: Context, column: str) -> Prediction:
-    train, test = (given.numbers(part[column]) for part in readable_parts(fold.features, [column]))
+    train, test = (numbers(part[column]) for part in readable_parts(fold.features, [column]))
     return fold.ranked(_filled(train, test))
 
 
@@ -104,7 +83,7 @@ def process(table: Table, options: ScorerOptions) -> tuple[list[Baseline[Any]], 
     if (column := options.score_col) is not None:
         if column in table.outcomes:
             raise UsageError(f"--score-col names the {table.roles[column]}, {column!r}. Name the column of scores.")
-        gaps = int(np.isnan(given.numbers(table.aside[column])).sum())
+        gaps = int(np.isnan(numbers(table.aside[column])).sum())
         if gaps == len(table.rows):
             raise UsageError(f"--score-col {column!r} is empty. Name a column of numbers.")
         name = "score_col" if rungs else "rule"
@@ -113,15 +92,6 @@ def process(table: Table, options: ScorerOptions) -> tuple[list[Baseline[Any]], 
             message = f"{gaps:,} rows have no {column!r}, and are ranked at its training median."
             checks.append(Check("unscored_rows", message, column))
     return rungs, checks
-
-
-def made_elsewhere(table: Table, options: ScorerOptions, splitting: Callable[[], Protocol], column: str) -> Any:
-    """The methods of `--predictions`. `column` is the task's name for a score."""
-
-    def read(frame: pd.DataFrame, split: Split) -> Columns:
-        return {column: checked_scores(given.numbers(given.output_column(frame, (column, "score"))), len(frame))}
-
-    return given.given_methods(options.predictions, table, splitting, read)
 
 
 def opening_checks(table: Table, protocol: Protocol, options: ScorerOptions) -> list[Check]:

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from harness.contract.data import Check, Flags, Source
-from harness.tasks.tabular.scorer_options import ScorerOptions
+from harness.tasks.scorers.options import ScorerOptions
 from harness.tasks.tabular.table import Table, prepare_table
 
 ROLE = "second outcome"

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from harness.contract.errors import Skip
 from harness.contract.estimators import accepts, built, kind_of
-from harness.tasks.tabular.supervised import Fold
+from harness.tasks.supervised.fold import SupervisedFold
 
 _OTHER_TASKS = ("forecast", "predict_survival_function", "predict_partial_hazard", "recommend")
 
 
-def fitted(method: Any, fold: Fold, target: NDArray[Any], name: str, kind: str) -> Any:
+def fitted(method: Any, fold: SupervisedFold, target: NDArray[Any], name: str, kind: str) -> Any:
     """`kind` is `classifier` or `regressor`. The estimator gets its own copy of the user's columns."""
     model = built(method)
     if (own := kind_of(model)) not in (None, kind):

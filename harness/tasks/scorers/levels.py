@@ -25,7 +25,7 @@ def _key(value: object) -> str:
 
 
 @dataclass(frozen=True)
-class Coding:
+class Levels:
     column: str
     codes: Ints
     """Each row's position in `labels`; -1 where it is missing."""
@@ -33,7 +33,7 @@ class Coding:
     keys: list[str]
 
     @classmethod
-    def of(cls, column: pd.Series, role: str) -> "Coding":
+    def of(cls, column: pd.Series, role: str) -> "Levels":
         codes, values = pd.factorize(column)
         if len(values) > _MOST_VALUES:
             raise UsageError(f"{column.name!r} has {len(values):,} different values, so it cannot be the {role}.")
