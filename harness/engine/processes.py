@@ -12,6 +12,8 @@ from typing import Any
 import psutil
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
+# glibc would hand each freed array back to the system and fault it in again: a fifth of a small boosted fit.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 _servers: list[psutil.Process] = []
 
 
@@ -31,7 +33,8 @@ def start(target: Callable[..., None], arguments: tuple[Any, ...], threads: int)
     else:
         from joblib.externals.loky.backend import get_context
 
-        process = get_context("loky").Process(target=target, args=arguments, daemon=True, env=thread_limits(threads))
+        variables = _KEEP_MEMORY | thread_limits(threads)
+        process = get_context("loky").Process(target=target, args=arguments, daemon=True, env=variables)
     process.start()
     return process
 
@@ -65,7 +68,7 @@ def forking(preload: str, variables: Mapping[str, str]) -> Iterator[None]:
     if sys.platform == "linux":
         # A temporary folder may be too deep for a socket. Workers then start afresh.
         with suppress(OSError):
-            _start_server(preload, {**thread_limits(1), "PYTHONSAFEPATH": "1", **variables})
+            _start_server(preload, {**_KEEP_MEMORY, **thread_limits(1), "PYTHONSAFEPATH": "1", **variables})
     try:
         yield
     finally:

@@ -51,11 +51,12 @@ def linear(fold: Fold, context: Context) -> Prediction:
 
 
 def rungs(data: Labelled, options: Options) -> list[Baseline[Fold]]:
+    logistic = Baseline("linear", linear, "logistic regression", cost=0.3)
     return [
         Baseline("majority", majority, "always the commonest class", cost=0.01),
         Baseline("prior", average, "always the training rates, as probabilities", cost=0.01),
         Baseline("random", random, "a guess at the training rates", cost=0.01),
         *process.rungs(data, options),
         Baseline("stump", stump, "the best single if-statement", cost=0.1),
-        *upper_rungs(Baseline("linear", linear, "logistic regression", cost=0.3), options),
+        *upper_rungs(logistic, data.table, len(data.target) - np.bincount(data.target).max(), options),
     ]

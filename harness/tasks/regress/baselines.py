@@ -112,4 +112,4 @@ def rungs(data: Measured, options: Options) -> list[Baseline[Fold]]:
         numbers(data.table.aside[column])  # Refuses text now, before any fit.
         found.append(Baseline(options.score_rung, partial(existing, column=column), f"the column {column}", cost=0.02))
     ridge = Baseline("linear", linear, "ridge regression, on the log of the target if that fits better", cost=0.3)
-    return found + upper_rungs(ridge, options)
+    return found + upper_rungs(ridge, data.table, len(data.target) // 2, options)

@@ -15,10 +15,12 @@ from harness.contract.task import Baseline, Context, Ladder
 from harness.tasks.supervised.fold import SupervisedFold
 from harness.tasks.supervised.options import LadderOptions
 from harness.tasks.tabular import one_feature as single
+from harness.tasks.tabular.table import Table
 
 PRELOAD = ("sklearn.linear_model", "harness.tasks.tabular.boosting")
 # Twice the smallest leaf of scikit-learn's boosted trees.
 _FEWEST_ROWS_TO_SPLIT = 40
+_FEW_INFORMATIVE_ROWS, _LIKE_A_TABLE_OF = 1000, 500_000
 
 
 def probabilities(fit: Callable[[], Any], target: Ints, test: Any, classes: int) -> Floats:
@@ -95,13 +97,17 @@ def _tuned(problem: Any, fold: SupervisedFold, search: str, context: Context) ->
     return settings, details
 
 
-def upper_rungs(linear: Baseline[Any], options: LadderOptions) -> list[Baseline[Any]]:
-    tuned = partial(boosted, search=options.search)
+def upper_rungs(linear: Baseline[Any], table: Table, informative: int, options: LadderOptions) -> list[Baseline[Any]]:
+    """`informative` rows are those outside the commonest class, or half of all."""
+    tuned, cost = partial(boosted, search=options.search), 100.0
+    if informative < _FEW_INFORMATIVE_ROWS:
+        # Noisy scores need scikit-learn's own fits, whose time goes by their trees and not by the table.
+        cost *= max(1, _LIKE_A_TABLE_OF / max(table.features.size, 1))
     return [
         Baseline("one_feature", one_feature, "the best single column, in up to 10 bins or by its levels", cost=0.1),
         linear,
         Baseline("boosted", boosted, "boosted trees with default settings"),
-        Baseline("boosted_tuned", tuned, "boosted trees, best of 40 settings", cost=100, default=options.tune),
+        Baseline("boosted_tuned", tuned, "boosted trees, best of 40 settings", cost=cost, default=options.tune),
     ]
 
 

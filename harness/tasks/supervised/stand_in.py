@@ -3,6 +3,7 @@
 It only ranks settings for the raced search. The model that is scored is always scikit-learn's.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,8 +14,10 @@ from sklearn.model_selection import train_test_split
 from harness.contract.data import Floats
 from harness.tasks.tabular.boosting import Problem
 
-_BINS = 255
-_PATIENCE = 10
+_BINS, _ROUGH_BINS = 255, 63
+# Many small steps go nearly where fewer, larger ones do, so slower settings are hurried up to this rate.
+_LEAST_RATE, _ROUGH_LEAST_RATE = 0.05, 0.1
+_PATIENCE, _LEAST_PATIENCE = 10, 3
 _NAMES = {
     "learning_rate": "learning_rate",
     "max_leaf_nodes": "num_leaves",
@@ -38,8 +41,8 @@ _LIKE_SCIKIT_LEARN = {
 class StandIn:
     """Bins one training set once, for all the settings that are tried on it."""
 
-    def __init__(self, problem: Problem, held_out: Floats, threads: int) -> None:
-        target = problem.target
+    def __init__(self, problem: Problem, held_out: Floats, threads: int, rough: bool = False) -> None:
+        target, self._least_rate = problem.target, _ROUGH_LEAST_RATE if rough else _LEAST_RATE
         self._common: dict[str, Any] = {
             **_LIKE_SCIKIT_LEARN,
             "objective": "l2",
@@ -57,7 +60,7 @@ class StandIn:
             rows, watched = train_test_split(rows, test_size=0.1, stratify=strata, random_state=seed)
         features, self._held_out = problem.features.copy(), held_out.copy()
         for column in np.flatnonzero(~problem.categorical):
-            edges = _bin_edges(features[rows, column])
+            edges = _bin_edges(features[rows, column], _ROUGH_BINS if rough else _BINS)
             for values in (features[:, column], self._held_out[:, column]):
                 values[:] = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
         categorical = np.flatnonzero(problem.categorical).tolist()
@@ -69,28 +72,27 @@ class StandIn:
     def predict(self, settings: Mapping[str, Any]) -> Floats:
         """Estimates, or class probabilities, for the held-out rows."""
         parameters = self._common | {theirs: settings[ours] for ours, theirs in _NAMES.items()}
+        rounds = math.ceil(settings["max_iter"] * min(1, settings["learning_rate"] / self._least_rate))
+        haste = settings["max_iter"] / rounds
+        parameters["learning_rate"] *= haste
         if classes := parameters.get("num_class"):
             # LightGBM's multiclass hessian is larger than scikit-learn's by this factor.
             for name in ("learning_rate", "lambda_l2"):
                 parameters[name] *= classes / (classes - 1)
-        stopping = [lightgbm.early_stopping(_PATIENCE, verbose=False, min_delta=1e-7)] if self._watched else []
+        patience = max(_LEAST_PATIENCE, round(_PATIENCE / haste))
+        stopping = [lightgbm.early_stopping(patience, verbose=False, min_delta=1e-7)] if self._watched else []
         booster = lightgbm.train(
-            parameters,
-            self._train,
-            settings["max_iter"],
-            self._watched,
-            callbacks=stopping,
-            keep_training_booster=True,
+            parameters, self._train, rounds, self._watched, callbacks=stopping, keep_training_booster=True
         )
         # scikit-learn keeps the rounds after the best one.
         output = np.asarray(booster.predict(self._held_out, num_iteration=-1, num_threads=parameters["num_threads"]))
         return np.column_stack([1 - output, output]) if parameters["objective"] == "binary" else output
 
 
-def _bin_edges(values: Floats) -> Floats:
+def _bin_edges(values: Floats, bins: int) -> Floats:
     """scikit-learn's bins: LightGBM's own differ enough to change which settings win."""
     values = values[~np.isnan(values)]
     distinct = np.unique(values)
-    if len(distinct) <= _BINS:
+    if len(distinct) <= bins:
         return (distinct[:-1] + distinct[1:]) / 2
-    return np.unique(np.quantile(values, np.arange(1, _BINS) / _BINS, method="averaged_inverted_cdf"))
+    return np.unique(np.quantile(values, np.arange(1, bins) / bins, method="averaged_inverted_cdf"))

@@ -1,11 +1,13 @@
 """The random search behind `boosted_tuned`. One loop serves both modes: exhaustive is a race that drops nobody."""
 
+import importlib
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import loguniform, randint
+from scipy.stats import entropy, loguniform, randint
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, ParameterSampler, StratifiedKFold
 
@@ -22,17 +24,20 @@ SPACE = {
 }
 CANDIDATES = 40
 FOLDS = 5
-# Below this, candidates' scores are mostly noise, and LightGBM's noise is not scikit-learn's.
-_FEWEST_INFORMATIVE_ROWS_FOR_STAND_IN = 1000
-
 Predictor = Callable[[Mapping[str, Any]], Floats]
 
 
 class _Race(NamedTuple):
     field: tuple[int, ...]
     """How many candidates are fitted on each fold in turn."""
-    library: str
-    predictor: Callable[[Problem, Floats, int], Predictor]
+    stand_in: bool = False
+
+
+_EXHAUSTIVE = _Race((CANDIDATES,) * FOLDS)
+_FULL = _Race((CANDIDATES, 16, 8, 5, 3))
+# What follows the screen, by the most `_noise` that each can bear. The noisier the scores, the more the winner
+# depends on the exact fit, and a stand-in's noise is not scikit-learn's.
+_AFTER_THE_SCREEN = {0.018: _Race((8, 4, 2), stand_in=True), 0.04: _Race((12, 6, 4, 2))}
 
 
 def tune(
@@ -45,20 +50,36 @@ def tune(
     candidates = list(ParameterSampler(SPACE, CANDIDATES, random_state=problem.seed))
     folds = _default_folds(problem) if folds is None else folds
     scores = np.full((CANDIDATES, len(folds)), np.nan)
-    race, field = _race(problem, search), np.arange(CANDIDATES)
-    for fold, (size, (train, held_out)) in enumerate(zip(race.field, folds, strict=False)):
-        field, training = field[:size], problem.subset(train)
-        predict = race.predictor(training, problem.features[held_out], threads)
-        for candidate in field:
-            scores[candidate, fold] = _merit(training, problem.target[held_out], predict(candidates[candidate]))
-        field = field[np.lexsort((field, -scores[field, : fold + 1].mean(axis=1)))]
-    winner, fits = int(field[0]), int((~np.isnan(scores)).sum())
+    race, fits = _EXHAUSTIVE, Counter[str]()
+
+    def run(fold: int, field: Ints, stand_in: str | None) -> Ints:
+        """Score the field on one more fold, and rank it by all that it has been scored on."""
+        train, held_out = folds[fold]
+        training = problem.subset(train)
+        predict = _predictor(training, problem.features[held_out], threads, stand_in)
+        scores[field, fold] = [_merit(training, problem.target[held_out], predict(candidates[own])) for own in field]
+        fits["LightGBM" if stand_in else "scikit-learn"] += len(field)
+        return field[np.lexsort((field, -np.nanmean(scores[field], axis=1)))]
+
+    field = np.arange(CANDIDATES)
+    if search == "raced":
+        race = _FULL
+        if _has_stand_in():
+            # On the last fold, which the race reaches only where there are few, and then fits properly.
+            field = run(-1, field, "rough")
+            noise = _noise(problem, problem.target[folds[-1][1]], scores[field[0], -1])
+            race = next((own for most, own in _AFTER_THE_SCREEN.items() if noise <= most), _FULL)
+        if race is _FULL:
+            scores[:] = np.nan
+    for fold, size in enumerate(race.field[: len(folds)]):
+        field = run(fold, field[:size], "close" if race.stand_in else None)
+    winner, made = int(field[0]), " and ".join(f"{count} {library}" for library, count in fits.items())
     settings = candidates[winner]
     chosen = ", ".join(f"{name} {value:.3g}" for name, value in settings.items())
     return settings, {
-        "summary": f"{search} search, {fits} {race.library} fits; chose {chosen}",
+        "summary": f"{search} search, {made} fits; chose {chosen}",
         "search": search,
-        "fits": fits,
+        "fits": fits.total(),
         "winner": winner,
         "settings": settings,
         "validation": [None if np.isnan(mean) else mean for mean in scores.mean(axis=1)],
@@ -74,21 +95,34 @@ def _default_folds(problem: Problem) -> list[tuple[Ints, Ints]]:
     return list(splitter.split(problem.features, problem.target))
 
 
-def _race(problem: Problem, search: str) -> _Race:
-    if search == "exhaustive":
-        return _Race((CANDIDATES,) * FOLDS, "scikit-learn", _scikit_learn)
-    rows = len(problem.target)
-    informative = rows - np.unique(problem.target, return_counts=True)[1].max() if problem.classify else rows // 2
-    # LightGBM's wheel needs the system's OpenMP library. Without it the race is slower, and no worse.
+def _has_stand_in() -> bool:
+    """LightGBM's wheel needs the system's OpenMP library. Without it the race is slower, and no worse."""
     with suppress(OSError):
-        if informative >= _FEWEST_INFORMATIVE_ROWS_FOR_STAND_IN:
-            from harness.tasks.supervised.stand_in import StandIn
-
-            return _Race((CANDIDATES, 10, 5, 3), "LightGBM", lambda *arguments: StandIn(*arguments).predict)
-    return _Race((CANDIDATES, 16, 8, 5, 3), "scikit-learn", _scikit_learn)
+        return bool(importlib.import_module("lightgbm"))
+    return False
 
 
-def _scikit_learn(training: Problem, held_out: Floats, threads: int) -> Predictor:
+def _noise(problem: Problem, target: Any, merit: float) -> float:
+    """In proportion to the standard error of one fold's score, on the scale of ROC AUC."""
+    if problem.classify:
+        counts = np.unique(target, return_counts=True)[1]
+        informative, by_chance = len(target) - counts.max(), entropy(counts)
+    else:
+        informative, by_chance = len(target) // 2, target.var()
+    if not informative or not by_chance:
+        return np.inf
+    # An AUC is positive, and a loss negative.
+    unexplained = 1 - merit if merit > 0 else -merit / by_chance / 2
+    # A few rows may all be right by luck.
+    return float(np.sqrt((unexplained + 0.25 / informative) / informative))
+
+
+def _predictor(training: Problem, held_out: Floats, threads: int, stand_in: str | None) -> Predictor:
+    if stand_in:
+        from harness.tasks.supervised.stand_in import StandIn
+
+        return StandIn(training, held_out, threads, rough=stand_in == "rough").predict
+
     def predict(settings: Mapping[str, Any]) -> Floats:
         model = training.fit(settings)
         output: Floats = model.predict_proba(held_out) if training.classify else model.predict(held_out)

@@ -26,7 +26,7 @@ def test_exhaustive_is_randomized_search_and_the_race_picks_one_of_its_best(monk
     assert details["validation"] == pytest.approx(means)
 
     _, details = tuning.tune(problem(features, target), "raced", threads=1)
-    assert details["fits"] == 72
+    assert "40 LightGBM and 72 scikit-learn fits" in details["summary"]
     assert means[details["winner"]] >= np.quantile(means, 0.9)
 
 
@@ -46,9 +46,32 @@ def test_the_stand_in_starts_with_scikit_learns_own_trees(classes):
     assert np.abs(ours - theirs).mean() < 0.01 * theirs.std()
 
 
-def test_a_large_table_is_raced_on_lightgbm(monkeypatch):
+@pytest.mark.parametrize(
+    ("rows", "fits"), [(20_000, "54 LightGBM fits"), (2_500, "40 LightGBM and 24 scikit-learn fits")]
+)
+def test_quieter_scores_get_fewer_exact_fits(monkeypatch, rows, fits):
     monkeypatch.setitem(tuning.SPACE, "max_iter", randint(2, 6))
-    settings, details = tuning.tune(problem(*make_regression(2000, 3, random_state=0), classify=False), "raced", 1)
-    assert "58 LightGBM fits" in details["summary"]
+    settings, details = tuning.tune(
+        problem(*make_regression(rows, 3, noise=50, random_state=0), classify=False), "raced", 1
+    )
+    assert fits in details["summary"]
     # With so few rounds, only a large step gets anywhere.
     assert settings["learning_rate"] > 0.15
+
+
+def test_one_validation_period_is_fitted_again_for_the_finalists(monkeypatch):
+    monkeypatch.setitem(tuning.SPACE, "max_iter", randint(2, 6))
+    whole = problem(*make_regression(2500, 3, noise=50, random_state=0), classify=False)
+    folds = [(np.arange(2000), np.arange(2000, 2500))]
+    raced, exhaustive = (tuning.tune(whole, search, 1, folds)[1] for search in ("raced", "exhaustive"))
+    assert (raced["fits"], raced["winner"]) == (52, exhaustive["winner"])
+    assert raced["validation"][raced["winner"]] == max(exhaustive["validation"])
+
+
+def test_a_hurried_stand_in_lands_near_the_slow_fit():
+    features, target = make_regression(3000, 3, noise=5, random_state=0)
+    training = problem(features[500:], target[500:], classify=False)
+    settings = dict(learning_rate=0.01, max_leaf_nodes=8, min_samples_leaf=20, l2_regularization=1.0, max_iter=100)  # noqa: C408
+    theirs = training.fit(settings).predict(features[:500])
+    ours = StandIn(training, features[:500], threads=1, rough=True).predict(settings)
+    assert np.abs(ours - theirs).mean() < 0.1 * theirs.std()
