@@ -1,12 +1,12 @@
 """Bootstrap draws of stored predictions. On one split they are most of a rerun's time, so they are cached."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from harness.contract.data import Columns, Floats, Truth
 from harness.contract.digest import digest
 from harness.contract.metric import Metric
-from harness.contract.task import AnyTask
 from harness.scoring.bootstrap import Scored, bootstrap
 from harness.store import memo
 
@@ -16,10 +16,11 @@ class Predicted:
     split: int
     columns: Columns
     metrics: Sequence[Metric]
+    scorable: Callable[[], Any]
 
 
 def draws_of(
-    task: AnyTask, truths: Mapping[int, Truth], cells: Sequence[Predicted], threads: int, key: str | None
+    truths: Mapping[int, Truth], cells: Sequence[Predicted], threads: int, key: str | None
 ) -> list[Mapping[str, Floats]]:
     """For each cell, its draws by metric. `key` stands for the scoring code and its options; None caches nothing."""
     shared = key and digest(key, truths)
@@ -28,7 +29,7 @@ def draws_of(
     missing = {
         position: cells[position] for position, draws in enumerate(found) if draws is None and cells[position].metrics
     }
-    scored = [Scored(c.split, task.scorable(truths[c.split], c.columns), c.metrics) for c in missing.values()]
+    scored = [Scored(c.split, c.scorable(), c.metrics) for c in missing.values()]
     computed = bootstrap(truths, scored, threads) if scored else []
     for (position, cell), rows in zip(missing.items(), computed, strict=True):
         found[position] = draws = {metric.info.name: row for metric, row in zip(cell.metrics, rows, strict=True)}

@@ -19,6 +19,7 @@ from harness.contract.task import AnyTask, Baseline, Ladder
 from harness.engine.environment import Environment
 from harness.engine.packing import Packed, pack
 from harness.engine.plan import Method, Workload
+from harness.scoring.bootstrap import tested_units
 from harness.store.manifest import DatasetRecord, MethodRecord, SplitRecord
 from harness.tasks import get_task
 
@@ -158,7 +159,7 @@ def _truth_digest(truths: Sequence[Truth]) -> str:
 
 
 def _effective_units(truths: Sequence[Truth]) -> int:
-    distinct = len(np.unique(np.concatenate([truth.units for truth in truths])))
+    distinct = len(tested_units(truths))
     return min(distinct, sum(distinct if t.effective_units is None else t.effective_units for t in truths))
 
 

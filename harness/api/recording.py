@@ -3,7 +3,9 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +14,13 @@ from harness.analysis.intervals import uses_bootstrap, uses_corrected_t
 from harness.api.draws import Predicted, draws_of
 from harness.api.preparing import Prepared
 from harness.contract.chart import Chart
-from harness.contract.data import Prediction, Truth
+from harness.contract.data import Columns, Prediction, Truth
 from harness.contract.digest import digest
 from harness.contract.phrasing import first_line
 from harness.contract.task import Outcome
 from harness.engine.execute import Finished
 from harness.engine.shipment import Shipment
-from harness.scoring.scores import score
+from harness.scoring.scores import scorable_of, score
 from harness.store import memo
 from harness.store.folder import RunFolder
 from harness.store.manifest import DatasetRecord
@@ -43,6 +45,9 @@ class Recorder:
         self._values = np.full((len(self.record.methods), len(self.record.splits), len(self._metrics)), np.nan)
         self._reasons = np.full(self._values.shape, "", dtype=object)
         self._statuses = np.full(self._values.shape[:2], "", dtype=object)
+        self._kept: dict[tuple[int, int], tuple[Prediction, Any]] = {}
+        self.keeps = False
+        """Whether to hold on to predictions and their scorables, which spares reading and sorting them again."""
         for split, own in enumerate(prepared.truths):
             folder.write_truth(position, split, own)
 
@@ -52,12 +57,15 @@ class Recorder:
         if done.status == "ok":
             truth = self._truth(cell.split)
             try:
-                scores = score(self._task, self._metrics, truth, done.columns)
+                scorable = scorable_of(self._task, truth, done.columns)
+                scores = score(self._task, self._metrics, truth, done.columns, scorable)
             except Exception as error:
                 done = replace(done, status="error", message=f"Its prediction cannot be scored: {error}")
             else:
                 self._values[place], self._reasons[place] = zip(*scores, strict=True)
                 self._folder.write_prediction(self._position, cell.split, cell.method, done.content)
+                if self.keeps:
+                    self._kept[place] = Prediction(done.columns, done.details), scorable
         if done.status != "ok":
             self._reasons[place] = first_line(done.message)
         self._statuses[place] = done.status
@@ -96,10 +104,11 @@ class Recorder:
             pairs = zip(self._metrics, self._values[method, split], strict=True)
             defined = [metric for metric, value in pairs if metric.info.lifts and not np.isnan(value)]
             defined = [metric for metric in defined if every or metric.info.stratified]
-            columns = self._folder.prediction(self._position, split, method).columns
-            cells[method, split] = Predicted(split, columns, defined)
+            name = self.record.methods[method].name
+            columns = self._prediction(name, split).columns
+            cells[method, split] = Predicted(split, columns, defined, partial(self._scorable, name, split, columns))
         with memo.active(cache):
-            found = draws_of(self._task, truths, list(cells.values()), threads, self._scoring_key if cache else None)
+            found = draws_of(truths, list(cells.values()), threads, self._scoring_key if cache else None)
         return [
             (*self._names(*cell), metric, draws)
             for cell, by_metric in zip(cells, found, strict=True)
@@ -113,13 +122,20 @@ class Recorder:
         if not methods:
             return record, ()
         data, splits = self.shipment.contents()
-        outcome = Outcome(scores, record.primary, methods, self._truth, self._prediction)
+        outcome = Outcome(scores, record.primary, methods, self._truth, self._prediction, self._scorable)
         arguments = data, replace(self._protocol, splits=splits), outcome
         checks = [*record.checks, *self._task.review(*arguments)]
         return record.model_copy(update={"checks": checks}), self._task.charts(*arguments)
 
     def _prediction(self, method: str, split: int) -> Prediction:
-        return self._folder.prediction(self._position, split, self.record.method_names.index(method))
+        position = self.record.method_names.index(method)
+        kept = self._kept.get((position, split))
+        return kept[0] if kept else self._folder.prediction(self._position, split, position)
+
+    def _scorable(self, method: str, split: int, columns: Columns | None = None) -> Any:
+        if kept := self._kept.get((self.record.method_names.index(method), split)):
+            return kept[1]
+        return self._task.scorable(self._truth(split), columns or self._prediction(method, split).columns)
 
     def _names(self, method: int, split: int) -> tuple[str, str, int]:
         return self.record.name, self.record.methods[method].name, split

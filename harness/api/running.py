@@ -18,6 +18,7 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import track
 
+from harness.analysis.intervals import uses_bootstrap
 from harness.api.intake import Intake
 from harness.api.methods import resolve_methods
 from harness.api.preparing import Request, pack_methods
@@ -68,6 +69,8 @@ def run_suite(suite: Suite, requests: Iterable[Request], settings: Settings, not
                     intake.add(request, users, environment)
             intake.refuse_unknown_baselines()
             recorders = intake.recorders
+            # The bootstrap holds all of a dataset's predictions at once in any case.
+            recorders[0].keeps = len(recorders) == 1 and uses_bootstrap(recorders[0].record)
             _run_cells(intake.cells, recorders, workers, execution.cache, settings.progress)
         scores = [recorder.scores() for recorder in recorders]
         records, charts = zip(*map(Recorder.conclude, recorders, scores), strict=True)

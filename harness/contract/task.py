@@ -78,6 +78,7 @@ class Outcome:
     """Those that finished every split, in ladder order."""
     truth: Callable[[int], Truth]
     prediction: Callable[[str, int], Prediction]
+    scorable: Callable[[str, int], Any]
 
 
 class Task(ABC, Generic[OptionsT, DataT, FoldT]):

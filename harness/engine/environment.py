@@ -1,12 +1,14 @@
 """The software that cells run on: part of every key, and of a run's provenance."""
 
 import hashlib
+import os
 import platform
 import re
 import subprocess
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib import metadata
 from pathlib import Path
 
@@ -20,6 +22,29 @@ _REQUIRED = re.compile(r"^Requires-Dist: ([\w.-]+)(?!.*extra ==)", re.MULTILINE)
 def files_digest(paths: Iterable[Path]) -> str:
     """Of names and contents, so moving a checkout keeps its cache."""
     return digest([(path.name, _sha256(path)) for path in paths])
+
+
+def _state(paths: Iterable[str | Path]) -> tuple[object, ...]:
+    """It changes whenever one of these files does."""
+    return tuple((str(path), (found := os.stat(path)).st_ctime_ns, found.st_mtime_ns, found.st_size) for path in paths)  # noqa: PTH116
+
+
+@lru_cache(maxsize=1)
+def _own_code(files: tuple[Path, ...], state: object) -> str:
+    return files_digest(files)
+
+
+@lru_cache(maxsize=1)
+def _installed(state: object) -> dict[str, tuple[str, list[str]]]:
+    """Each installed package's version and requirements."""
+    found: dict[str, tuple[str, list[str]]] = {}
+    for distribution in metadata.distributions():
+        # `distribution.version` parses the whole README as an e-mail, which takes ten times as long.
+        text = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
+        header = text.partition("\n\n")[0]
+        fields = dict(_FIELD.findall(header))
+        found.setdefault(_normal(fields.get("Name", "")), (fields.get("Version", ""), _REQUIRED.findall(header)))
+    return found
 
 
 def _sha256(path: Path) -> bytes:
@@ -37,15 +62,9 @@ class Environment:
 
     @cached_property
     def _packages(self) -> dict[str, tuple[str, list[str]]]:
-        """Each installed package's version and requirements."""
-        found: dict[str, tuple[str, list[str]]] = {}
-        for distribution in metadata.distributions():
-            # `distribution.version` parses the whole README as an e-mail, which takes ten times as long.
-            text = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
-            header = text.partition("\n\n")[0]
-            fields = dict(_FIELD.findall(header))
-            found.setdefault(_normal(fields.get("Name", "")), (fields.get("Version", ""), _REQUIRED.findall(header)))
-        return found
+        records = [found for folder in sys.path for found in Path(folder).glob("*-info")]
+        files = [record / name for record in records for name in ("METADATA", "PKG-INFO")]
+        return _installed((_state(filter(os.path.exists, [*records, *files])), tuple(sys.path)))
 
     @cached_property
     def versions(self) -> dict[str, str]:
@@ -62,7 +81,8 @@ class Environment:
                 required[name], needs = self._packages[name]
                 waiting += needs
         versions = sorted((required or self.versions).items())
-        return digest(platform.python_version(), platform.machine(), versions, files_digest(code_under(HARNESS)))
+        code = tuple(code_under(HARNESS))
+        return digest(platform.python_version(), platform.machine(), repr(versions), _own_code(code, _state(code)))
 
     @cached_property
     def installed_files(self) -> str:

@@ -100,8 +100,8 @@ class LocalWorkers(Workers):
             while len(self._slots) < count:
                 started_in, slot = _warm.pop()
                 current = not (slot.libraries and self._libraries) or slot.libraries == self._libraries
-                if started_in == self._environment and current and (threads is None or slot.threads in (1, threads)):
-                    slot.widen(threads or slot.threads)
+                if started_in == self._environment and current:
+                    slot.limit(threads or slot.threads)
                     self._slots.append(slot)
                 else:
                     slot.close()

@@ -2,11 +2,12 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -42,8 +43,14 @@ class Slot:
             self._send([(Result, ("ok",))])
             self._receive(None)
 
-    def widen(self, threads: int) -> None:
-        """Give a running worker a larger thread budget."""
+    def call(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        """What it returns in the worker, or None if it fails there."""
+        self._send([(worker.attempt, (function, argument))])
+        result = self._receive(None)
+        return pickle.loads(result.content) if result.status == "ok" else None
+
+    def limit(self, threads: int) -> None:
+        """Give a running worker another thread budget."""
         if threads != self.threads:
             self.threads = threads
             self._send([(worker.limit_threads, (threads,))])

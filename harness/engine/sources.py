@@ -44,11 +44,14 @@ def package_root(path: Path) -> Path | None:
 
 
 def code_under(folder: Path) -> list[Path]:
-    found = []
+    """In a fixed order, without hidden folders and virtual environments."""
+    found: list[Path] = []
     for here, subfolders, names in os.walk(folder):
-        subfolders[:] = [name for name in subfolders if name[0] != "." and not Path(here, name, "pyvenv.cfg").exists()]
-        found += [Path(here, name) for name in names if name.endswith((".py", *COMPILED)) and name[0] != "."]
-    return sorted(found)
+        inside = "pyvenv.cfg" not in names or here == str(folder)
+        subfolders[:] = sorted(name for name in subfolders if inside and name[0] != "." and name != "__pycache__")
+        code = sorted(name for name in names if inside and name.endswith((".py", *COMPILED)) and name[0] != ".")
+        found += map(Path(here).joinpath, code)
+    return found
 
 
 def named_files(text: str, *folders: Path) -> list[Path]:

@@ -97,6 +97,8 @@ def serve(link: Connection, parent: int, threads: int) -> None:
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     # Users' methods may start processes, which a daemon may not.
     multiprocessing.current_process().daemon = False
+    # Under the way that this process was started, every lock that a library makes is reported as leaked.
+    multiprocessing.set_start_method(None, force=True)
     # Forked workers would otherwise draw the same numbers, and keep their server's one thread.
     np.random.seed()  # noqa: NPY002
     if threads > 1:
@@ -128,6 +130,13 @@ def warm_up(modules: Iterable[str]) -> None:
     if not gc.get_freeze_count():
         gc.freeze()
     gc.enable()
+
+
+def attempt(function: Callable[[Any], Any], argument: Any) -> Result:
+    try:
+        return Result("ok", content=pickle.dumps(function(argument)))
+    except Exception as error:
+        return Result("error", _explain(error))
 
 
 def limit_threads(threads: int) -> None:

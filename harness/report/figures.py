@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -86,7 +86,8 @@ def render(chart: Chart) -> dict[str, bytes]:
 
 @contextmanager
 def _styled() -> Iterator[None]:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+    # From the defaults, so that a figure does not depend on the settings of the process that draws it.
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
         # The SVG keeps such text, and the page shows it in the reader's own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield

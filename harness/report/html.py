@@ -8,6 +8,7 @@ import jinja2
 
 from harness.report import outline
 from harness.report.blocks import Block, Figure, flattened
+from harness.report.drawing import drawn
 from harness.store.results import Results
 
 
@@ -23,9 +24,9 @@ def page(title: str, blocks: Sequence[Block], svgs: Mapping[str, bytes]) -> str:
 
 def embedded(results: Results) -> str:
     """The page in a frame of its own, so that its style does not reach the notebook around it."""
-    from harness.report import figures
-
     blocks = outline.full(results)
-    svgs = {b.chart.name: figures.render(b.chart)["svg"] for b in flattened(blocks) if isinstance(b, Figure)}
+    charts = [block.chart for block in flattened(blocks) if isinstance(block, Figure)]
+    files = drawn(charts, results.manifest.provenance.jobs)
+    svgs = {chart.name: own["svg"] for chart, own in zip(charts, files, strict=True)}
     source = escape(page(results.manifest.title, blocks, svgs))
     return f'<iframe sandbox="allow-scripts" style="width:100%;height:42rem;border:0" srcdoc="{source}"></iframe>'

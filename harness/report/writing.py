@@ -13,6 +13,7 @@ from harness.contract.errors import UsageError
 from harness.contract.paths import write_atomically
 from harness.report import html, latex, markdown, outline
 from harness.report.blocks import Figure, Table, flattened
+from harness.report.drawing import drawn
 from harness.report.spreadsheet import to_csv
 from harness.store.results import Results
 
@@ -23,7 +24,7 @@ def write_report(results: Results, folder: Path) -> Path:
     ledger = _read_ledger(folder)
     title, blocks = results.manifest.title, outline.full(results)
     charts = [block.chart for block in flattened(blocks) if isinstance(block, Figure)]
-    files, drawn_from = _figures(charts, folder, ledger)
+    files, drawn_from = _figures(charts, folder, ledger, results.manifest.provenance.jobs)
     svgs = {chart.name: files[f"figures/{chart.name}.svg"] for chart in charts}
     tables = [block for block in blocks if isinstance(block, Table)]
     published = compare_published(results)
@@ -58,12 +59,13 @@ def _unchanged(folder: Path, name: str, ledger: Mapping[str, list[str]]) -> bool
 
 
 def _figures(
-    charts: Sequence[Chart], folder: Path, ledger: Mapping[str, list[str]]
+    charts: Sequence[Chart], folder: Path, ledger: Mapping[str, list[str]], jobs: int
 ) -> tuple[dict[str, bytes], dict[str, str]]:
     """Drawing is most of a rerun's time, so a figure that would come out the same is kept."""
     style = [(Path(__file__).parent / name).read_bytes() for name in ("figures.py", "palette.py")]
     files: dict[str, bytes] = {}
     drawn_from: dict[str, str] = {}
+    missing = []
     for chart in charts:
         names = {kind: f"figures/{chart.name}.{kind}" for kind in ("png", "svg")}
         key = digest(chart.model_dump_json(), style)
@@ -71,9 +73,9 @@ def _figures(
         if all(_unchanged(folder, name, ledger) and ledger[name][1] == key for name in names.values()):
             files |= {name: (folder / name).read_bytes() for name in names.values()}
         else:
-            from harness.report.figures import render
-
-            files |= {names[kind]: content for kind, content in render(chart).items()}
+            missing.append(chart)
+    for chart, rendered in zip(missing, drawn(missing, jobs), strict=True):
+        files |= {f"figures/{chart.name}.{kind}": content for kind, content in rendered.items()}
     return files, drawn_from
 
 

@@ -1,7 +1,7 @@
 """The plain scores of one cell."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,14 +16,20 @@ class Score(NamedTuple):
     """Why the value is NaN."""
 
 
-def score(task: AnyTask, metrics: Sequence[Metric], truth: Truth, prediction: Columns) -> list[Score]:
+def scorable_of(task: AnyTask, truth: Truth, prediction: Columns) -> Any:
     """Raises ValueError if the prediction does not fit the truth, which fails the cell."""
     rows = len(truth.units)
     for name, values in prediction.items():
         if len(values) != rows:
             raise ValueError(f"the prediction has {len(values)} rows of {name!r}, for {rows} test rows")
-    scorable = task.scorable(truth, prediction)
-    ones = np.ones((1, rows))
+    return task.scorable(truth, prediction)
+
+
+def score(
+    task: AnyTask, metrics: Sequence[Metric], truth: Truth, prediction: Columns, scorable: Any = None
+) -> list[Score]:
+    scorable = scorable_of(task, truth, prediction) if scorable is None else scorable
+    ones = np.ones((1, len(truth.units)))
     scores = []
     with np.errstate(all="ignore"):
         for metric in metrics:

@@ -35,19 +35,22 @@ class Results:
 
     def values(self, dataset: DatasetRecord, metric: str) -> dict[str, Floats]:
         """Each method's score on every split that counts; NaN where it failed or is undefined."""
-        table = self._cubes[dataset.name][dataset.metrics.index(dataset.metric(metric))]
-        return dict(zip(dataset.method_names, table[:, self.counted_splits(dataset, metric)], strict=True))
+        if (dataset.name, metric) not in self._values:
+            table = self._table(dataset, metric)[:, self.counted_splits(dataset, metric)]
+            table.flags.writeable = False
+            self._values[dataset.name, metric] = dict(zip(dataset.method_names, table, strict=True))
+        return self._values[dataset.name, metric]
 
     def counted_splits(self, dataset: DatasetRecord, metric: str) -> list[int]:
         """A split where no method has a score (one class only, say) is left out for all of them alike."""
-        table = self._cubes[dataset.name][dataset.metrics.index(dataset.metric(metric))]
+        table = self._table(dataset, metric)
         return np.flatnonzero(~np.isnan(table).all(axis=0)).tolist() or list(range(table.shape[1]))
 
     def score(self, dataset: DatasetRecord, method: str, metric: str, split: int | None = None) -> float:
         """On one split, or the mean. A method is never averaged over just its successes: that gives NaN."""
         if split is None:
             return float(self.values(dataset, metric)[method].mean())
-        table = self._cubes[dataset.name][dataset.metrics.index(dataset.metric(metric))]
+        table = self._table(dataset, metric)
         return float(table[dataset.method_names.index(method), split])
 
     def mean_draws(self, dataset: DatasetRecord, method: str, metric: str) -> Floats | None:
@@ -67,6 +70,15 @@ class Results:
     def cpu_seconds(self, dataset: DatasetRecord, method: str) -> float:
         """The mean for one split."""
         return float(self.cells["cpu_seconds"].to_numpy()[self._cell_rows[dataset.name, method]].mean())
+
+    def _table(self, dataset: DatasetRecord, metric: str) -> Floats:
+        position = [info.name for info in dataset.metrics].index(dataset.metric(metric).name)
+        table: Floats = self._cubes[dataset.name][position]
+        return table
+
+    @cached_property
+    def _values(self) -> dict[tuple[str, str], dict[str, Floats]]:
+        return {}
 
     @cached_property
     def _cubes(self) -> dict[str, Floats]:

@@ -78,7 +78,7 @@ class Classify(Task[Options, Labelled, Fold]):
         return [
             *high_score(data.table, data.target, data.classes, outcome),
             *flattering_accuracy(data.target, data.classes, outcome),
-            *gap_checks(self, protocol, outcome, probability_metrics(len(data.classes) == 2)),
+            *gap_checks(protocol, outcome, probability_metrics(len(data.classes) == 2)),
             *_inverted_rule(data, outcome),
         ]
 

@@ -24,39 +24,62 @@ _RELATIVE, _POOLED, _WON = (
     "Series won in a window (ties halved)",
 )
 _TIE = 1e-9
+_PARTLY_DEFINED = ("mase", "rmsse", "mape", "naive2_mase")
+
+
+class _Terms:
+    def __init__(self, terms: Columns) -> None:
+        self._names, self._terms = list(terms), np.array(list(terms.values()), dtype=np.float64)
+        self._terms[np.isnan(self._terms) & np.isin(self._names, _PARTLY_DEFINED)[:, None]] = 0
+
+    def totals(self, weights: Floats) -> dict[str, Floats]:
+        return dict(zip(self._names, self._terms @ weights.T, strict=True))
+
+
+def _batched(terms: Columns, truth: Truth, *names: str) -> Columns:
+    full = truth.columns.get("in_full_batch")
+    return terms if full is None else {**terms, **{f"batched_{name}": terms[name] * full for name in names}}
+
+
+@per_chunk
+def _known_terms(truth: Truth) -> _Terms:
+    known = truth.columns
+    terms = {
+        "periods": known["periods"],
+        "volume": known["volume"],
+        "rows": np.ones(len(truth.units)),
+        "scaled_rows": ~np.isnan(known["scale"]),
+        "nonzero_rows": known["volume"] > 0,
+    }
+    if "naive2_smape" in known:
+        terms["naive2_smape"] = known["naive2_smape"]
+        terms["naive2_mase"] = known["naive2_absolute_error"] / known["periods"] / known["scale"]
+    return _Terms(_batched(terms, truth, "periods"))
+
+
+@per_chunk
+def _known_totals(known: _Terms, weights: Floats) -> dict[str, Floats]:
+    """These are the same for every method."""
+    return known.totals(weights)
 
 
 class Scorable:
     def __init__(self, truth: Truth, prediction: Columns) -> None:
         self.losses = losses = losses_of(truth, prediction)
         known = truth.columns
-        periods, scale = known["periods"], known["scale"]
         terms = {
             "absolute": losses["absolute_error"],
             "squared": losses["squared_error"],
             "smape": losses["smape"],
-            "periods": periods,
-            "volume": known["volume"],
-            "rows": np.ones(len(periods)),
-            "scaled_rows": ~np.isnan(scale),
-            "nonzero_rows": known["volume"] > 0,
-        }
-        partly_defined = {
-            "mase": losses["absolute_error"] / periods / scale,
-            "rmsse": np.sqrt(losses["squared_error"] / periods / known["squared_scale"]),
+            "mase": losses["absolute_error"] / known["periods"] / known["scale"],
+            "rmsse": np.sqrt(losses["squared_error"] / known["periods"] / known["squared_scale"]),
             "mape": losses["mape"],
         }
-        if "naive2_smape" in known:
-            terms["naive2_smape"] = known["naive2_smape"]
-            partly_defined["naive2_mase"] = known["naive2_absolute_error"] / periods / scale
-        terms |= {name: np.where(np.isnan(values), 0, values) for name, values in partly_defined.items()}
-        if "in_full_batch" in known:
-            terms |= {f"batched_{n}": terms[n] * known["in_full_batch"] for n in ("absolute", "squared", "periods")}
-        self._names, self._terms = list(terms), np.array(list(terms.values()), dtype=np.float64)
+        self._own, self._known = _Terms(_batched(terms, truth, "absolute", "squared")), _known_terms(truth)
 
     @per_chunk
     def totals(self, weights: Floats) -> Totals:
-        return dict(zip(self._names, self._terms @ weights.T, strict=True))
+        return self._own.totals(weights) | _known_totals(self._known, weights)
 
 
 def _error(name: str, label: str, formula: Callable[[Totals], Floats], undefined: str = "", **info: object) -> Metric:

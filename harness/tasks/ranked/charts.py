@@ -10,7 +10,7 @@ _POINTS = 16
 
 
 def first_split_hits(outcome: Outcome) -> dict[str, Hits]:
-    return {method: Hits(outcome.truth(0), outcome.prediction(method, 0).columns) for method in outcome.methods}
+    return {method: outcome.scorable(method, 0) for method in outcome.methods}
 
 
 def recall_panel(hits: dict[str, Hits], depth: int) -> Panel:

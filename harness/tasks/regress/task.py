@@ -68,7 +68,7 @@ class Regress(Task[Options, Measured, Fold]):
         return terms(truth, prediction)
 
     def review(self, data: Measured, protocol: Protocol, outcome: Outcome) -> Sequence[Check]:
-        gaps = gap_checks(self, protocol, outcome, METRICS)
+        gaps = gap_checks(protocol, outcome, METRICS)
         return [*high_score(data.table, data.target, None, outcome), *gaps]
 
     def charts(self, data: Measured, protocol: Protocol, outcome: Outcome) -> Sequence[Chart]:

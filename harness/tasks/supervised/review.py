@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from harness.contract.data import Check, Ints, Protocol, Truth
 from harness.contract.metric import Metric
-from harness.contract.task import AnyTask, Outcome
+from harness.contract.task import Outcome
 from harness.tasks.tabular.leaks import lone_scores
 from harness.tasks.tabular.table import Table
 
@@ -51,15 +51,14 @@ def flattering_accuracy(target: Ints, classes: Sequence[str], outcome: Outcome) 
     return [Check("flattering_accuracy", message)]
 
 
-def gap_checks(task: AnyTask, protocol: Protocol, outcome: Outcome, metrics: Sequence[Metric]) -> list[Check]:
+def gap_checks(protocol: Protocol, outcome: Outcome, metrics: Sequence[Metric]) -> list[Check]:
     """The first rung, from the top, whose holdout score is far from its score inside the training part."""
     if protocol.scheme not in ("holdout", "rolling"):
         return []
     truth, by_name = outcome.truth(0), {metric.info.name: metric for metric in metrics}
     for method in reversed(outcome.methods):
-        prediction = outcome.prediction(method, 0)
-        if inner := prediction.details.get("held_out"):
-            scorable = task.scorable(truth, prediction.columns)
+        if inner := outcome.prediction(method, 0).details.get("held_out"):
+            scorable = outcome.scorable(method, 0)
             if found := holdout_gap(method, inner["value"], inner["rows"], by_name[inner["metric"]], truth, scorable):
                 return list(found)
     return []

@@ -5,7 +5,6 @@ import numpy as np
 from harness.contract.data import Check, Protocol
 from harness.contract.task import Outcome
 from harness.tasks.uplift.data import Trial
-from harness.tasks.uplift.metrics import Scorable
 
 
 def empty_arms(trial: Trial, protocol: Protocol, outcome: Outcome) -> list[Check]:
@@ -14,7 +13,7 @@ def empty_arms(trial: Trial, protocol: Protocol, outcome: Outcome) -> list[Check
     checks = {}
     for method, split in undefined[["method", "split"]].drop_duplicates().itertuples(index=False):
         truth = outcome.truth(split)
-        scorable = Scorable(truth, outcome.prediction(method, split).columns)
+        scorable = outcome.scorable(method, split)
         with np.errstate(all="ignore"):
             top, whole = scorable.top_and_whole(np.ones((1, len(truth.units))))
         share = f"{100 * scorable.budget:g}%"

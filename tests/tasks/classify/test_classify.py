@@ -273,7 +273,8 @@ def test_the_search_selects_on_a_declared_validation_period(churn, monkeypatch):
     churn.insert(0, "day", np.arange(400))
     _, test, run = first_split(churn, time_col="day", valid_from="240", test_from="320", splits=None)
     details = run("boosted_tuned").details
-    assert (len(test), details["fits"], details["held_out"]["rows"]) == (80, 40, 80)
+    assert (len(test), details["held_out"]["rows"]) == (80, 80)
+    assert "and 40 scikit-learn fits" in details["summary"]
 
 
 SETTINGS = {"learning_rate": 0.1, "max_leaf_nodes": 4, "min_samples_leaf": 5, "l2_regularization": 1, "max_iter": 3}

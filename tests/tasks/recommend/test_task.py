@@ -158,10 +158,10 @@ def test_dates_may_be_text_or_carry_a_time_zone_which_test_from_shares():
         EVENTS["time"].astype(str),
         EVENTS["time"].dt.tz_localize("Asia/Tokyo"),
     ]
-    tests = [planned(EVENTS.assign(time=t), time_col="time", test_from="2025-11-01")[1].splits[0].test for t in forms]
-    assert EVENTS["time"].between("2025-11-01", "2025-11-01 09:00").any()
+    tests = [planned(EVENTS.assign(time=t), time_col="time", test_from="2025-11-02")[1].splits[0].test for t in forms]
+    assert EVENTS["time"].between("2025-11-02", "2025-11-02 09:00").any()
     assert all(np.array_equal(test, tests[0]) for test in tests)
-    assert len(tests[0]) == (EVENTS["time"] >= "2025-11-01").sum()
+    assert len(tests[0]) == (EVENTS["time"] >= "2025-11-02").sum()
 
 
 def test_incomplete_rows_copies_and_a_leaky_split_are_named():

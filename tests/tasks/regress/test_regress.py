@@ -103,7 +103,7 @@ def test_out_of_fold_predictions_need_no_split_column(houses):
         harness.compare(houses, "price", splits=10, predictions=made)
 
 
-@pytest.mark.parametrize(("value", "message"), [("ask", "such as 'ask'"), (np.inf, "infinite")])
+@pytest.mark.parametrize(("value", "message"), [("ask", "holds 'ask'"), (np.inf, "infinite")])
 def test_a_target_that_is_no_number_is_refused(houses, value, message):
     with pytest.raises(UsageError, match=message):
         TASK.prepare(Source(houses.assign(price=[value, *houses["price"][1:]])), Options(target="price"))

@@ -98,7 +98,8 @@ def test_a_target_that_moves_between_periods_is_reported():
 
 def outcome(**scores):
     rows = [("linear", 0, metric, value, "ok") for metric, value in scores.items()]
-    return Outcome(pd.DataFrame(rows, columns=["method", "split", "metric", "value", "status"]), "", ["linear"], 0, 0)
+    scores = pd.DataFrame(rows, columns=["method", "split", "metric", "value", "status"])
+    return Outcome(scores, "", ["linear"], 0, 0, 0)
 
 
 def test_a_high_score_names_the_column_that_explains_it():

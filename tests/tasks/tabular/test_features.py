@@ -64,7 +64,7 @@ def test_evenly_spread_codes_get_indicators_and_counts_do_not():
 def test_the_rows_of_one_group_are_no_evidence_of_a_curve():
     random, customer = np.random.default_rng(0), np.arange(2000) // 50
     frame = plain(2000, customer=customer, k=random.integers(4, size=40)[customer])
-    frame["y"] = random.normal(size=40)[customer] + random.normal(size=2000) / 10
+    frame["y"] = random.integers(2, size=40)[customer]
     assert features_of(frame, numeric=["k"], grouping=False, drop=["customer"])[0].leveled == ["k"]
     assert features_of(frame, numeric=["k"], group_col="customer")[0].leveled == []
 
