@@ -1,11 +1,13 @@
 """What the raced search gives up against the exhaustive one: on pmlb6, and on ten datasets that its design never saw.
 
 Regret is the best candidate's five-fold AUC under scikit-learn, minus that of the candidate which the race chose.
-About 20 minutes on two cores; finished cells are cached.
+The six are raced on four splits, against the committed exhaustive run. About 15 minutes on two cores; finished cells
+are cached.
 """
 
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -41,24 +43,30 @@ def unseen_suite(folder):
     return path
 
 
-def searched(suite, search, folder):
-    run = harness.bench(suite, splits=1, search=search, out=folder, progress=True)
-    cells = run.cells.query("method == 'boosted_tuned'").set_index("dataset")
-    scores = run.scores.query("method == 'boosted_tuned' and metric == 'roc_auc'").set_index("dataset")
+def searched(run):
+    cells = run.cells.query("method == 'boosted_tuned'").set_index(["dataset", "split"])
+    scores = run.scores.query("method == 'boosted_tuned' and metric == 'roc_auc'").set_index(["dataset", "split"])
     details = pd.DataFrame(map(json.loads, cells["details"]), index=cells.index)
     return details.assign(test=scores["value"], cpu=cells["cpu_seconds"])
 
 
+def show(raced, exhaustive):
+    raced = searched(raced)
+    exhaustive = searched(exhaustive).loc[raced.index]
+    pairs = zip(exhaustive["validation"], raced["winner"], strict=True)
+    table = pd.DataFrame(
+        {
+            "regret": [max(scores) - scores[chosen] for scores, chosen in pairs],
+            "test AUC, raced - exhaustive": raced["test"] - exhaustive["test"],
+            "CPU saved": exhaustive["cpu"] / raced["cpu"],
+            "fits": raced["fits"],
+        }
+    )
+    print(table.round(5).to_string(), table.mean().round(5).to_string(), sep="\n", flush=True)
+
+
 with tempfile.TemporaryDirectory() as temporary:
-    for suite in ("pmlb6", unseen_suite(Path(temporary))):
-        raced, exhaustive = (searched(suite, search, temporary) for search in ("raced", "exhaustive"))
-        pairs = zip(exhaustive["validation"], raced["winner"], strict=True)
-        table = pd.DataFrame(
-            {
-                "regret": [max(scores) - scores[chosen] for scores, chosen in pairs],
-                "test AUC, raced - exhaustive": raced["test"] - exhaustive["test"],
-                "CPU saved": exhaustive["cpu"] / raced["cpu"],
-            }
-        )
-        table.loc["mean"] = table.mean()
-        print(table.round(5).to_string(), flush=True)
+    bench = partial(harness.bench, out=temporary, progress=True)
+    show(bench("pmlb6"), harness.load(Path(__file__).parents[2] / "results/reference/pmlb6"))
+    unseen = unseen_suite(Path(temporary))
+    show(bench(unseen, splits=1), bench(unseen, splits=1, search="exhaustive"))
