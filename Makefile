@@ -1,7 +1,7 @@
 SUITE ?= starter
 PYTHON ?= python3
 PYTHONS ?= 3.11 3.12 3.13
-SPEED ?= starter compare tables gate forecast survival uplift recommend search anomaly cluster overhead pmlb_all compare_peers pmlb6
+SPEED ?= starter compare regress tables gate forecast survival uplift recommend search anomaly cluster overhead pmlb_all compare_peers pmlb6
 BIN := .venv/bin
 # uv installs from the lock file. It lives in .venv, so the machine needs only Python and make.
 SYNC := $(BIN)/uv sync --quiet --locked --inexact --compile-bytecode --python $(BIN)/python

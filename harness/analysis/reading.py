@@ -1,5 +1,6 @@
 """What a dataset's results say, in words."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from harness.contract.metric import MetricInfo
 from harness.store.manifest import DatasetRecord
 from harness.store.results import Results
 
+MOST_SUBJECTS = 3
 _VERDICTS = {
     "better": "better than",
     "worse": "worse than",
@@ -30,9 +32,16 @@ _PHRASES = {
 
 
 def subjects(results: Results, dataset: DatasetRecord) -> list[str]:
-    """Whom the headline is about: the user's methods, or else the baseline with the best score."""
-    users = [method.name for method in dataset.methods if not method.baseline]
-    return users or [_best(results, dataset, dataset.method_names)]
+    """Whom the headline is about: the user's methods that apply, or the best of many; or else the best baseline."""
+    users = _applying(results, dataset)
+    if 0 < len(users) <= MOST_SUBJECTS:
+        return users
+    rungs = [method.name for method in dataset.methods if method.baseline]
+    return [_best(results, dataset, users or rungs or dataset.method_names)]
+
+
+def _applying(results: Results, dataset: DatasetRecord) -> list[str]:
+    return [m.name for m in dataset.methods if not m.baseline and results.status(dataset, m.name) != "skipped"]
 
 
 def headline(results: Results, dataset: DatasetRecord, method: str) -> str:
@@ -63,8 +72,9 @@ def advice(results: Results, dataset: DatasetRecord) -> list[str]:
     steps = reader.next_steps()
     if leaks := [check.code for check in dataset.checks if "leak" in check.code]:
         steps = [f"Settle the {leaks[0]} check first: until then these scores may mean nothing.", steps[0]]
-    users = [reader.standing(method.name) for method in dataset.methods if not method.baseline]
-    return [*steps, *reader.losers(), *filter(None, users)]
+    users = _applying(results, dataset)
+    standings = map(reader.standing, users) if len(users) <= MOST_SUBJECTS else [reader.tally(users)]
+    return [*steps, *reader.losers(), *filter(None, standings)]
 
 
 class _Reader:
@@ -148,11 +158,18 @@ class _Reader:
         """Models that do worse than ignoring the data."""
         dataset = self._dataset
         models = [dataset.simple, dataset.strong, *(method.name for method in dataset.methods if not method.baseline)]
-        return [
-            f"{model} loses to {self._name(self._floor)}: it may be misconfigured, or fitting noise."
-            for model in dict.fromkeys(models)
-            if self._verdict(model, self._floor) == "worse"
-        ]
+        losers = [str(model) for model in dict.fromkeys(models) if self._verdict(model, self._floor) == "worse"]
+        lose, they = ("loses", "it") if len(losers) == 1 else ("lose", "they")
+        text = f"{_listed(losers)} {lose} to {self._name(self._floor)}: {they} may be misconfigured, or fitting noise."
+        return [text] * bool(losers)
+
+    def tally(self, methods: Sequence[str]) -> str:
+        verdicts = Counter(self._verdict(method, self._best) for method in methods)
+        return (
+            f"Your {len(methods)} methods against {self._name(self._best)}: {verdicts['better']} better, "
+            f"{verdicts['tie']} not told apart, {verdicts['worse']} worse. The headline is about the best of them, "
+            "and the best of many looks better than it is: confirm it on new data."
+        )
 
     def standing(self, method: str) -> str:
         if self._verdict(method, self._floor) == "worse":

@@ -1,6 +1,6 @@
 """Wording that messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def listed(items: Iterable[object], most: int = 4) -> str:
@@ -16,3 +16,7 @@ def counted(count: int, noun: str) -> str:
 
 def first_line(text: object) -> str:
     return str(text).strip().partition("\n")[0]
+
+
+def shortened(lines: Sequence[str], most: int) -> list[str]:
+    return [*lines[:most], *[f"And {len(lines) - most} more."] * (len(lines) > most)]

@@ -120,7 +120,9 @@ def _diagram(group: Group, table: pd.DataFrame, tests: RankTests) -> Chart:
         # A bracket: down from the first member, along, and up to the last.
         x = [ranks.index.get_loc(ends[0]), row, row, ranks.index.get_loc(ends[1])]
         series.append(Series(label="", x=x, y=ranks[[ends[0], ends[0], ends[1], ends[1]]], reference=True))
-    series += [Series(label=str(m), x=[row], y=[rank], style="points") for row, (m, rank) in enumerate(ranks.items())]
+    # In the ladder's order, which gives each method the colour that it has there.
+    ranked = [method for method in table.columns if method in ranks]
+    series += [Series(label=m, x=[ranks.index.get_loc(m)], y=[ranks[m]], style="points") for m in ranked]
     ticks = [*(_marked(method, table) for method in ranks.index), *["cannot tell apart"] * len(tests.groups)]
     panel = Panel(x_label="", y_label="mean rank (1 is best)", series=series, x_ticks=ticks, sideways=True)
     caption = (

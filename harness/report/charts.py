@@ -9,7 +9,7 @@ from harness.analysis import across, wording
 from harness.analysis.lifts import gains, lift, rung_below
 from harness.contract.chart import Chart, Panel, Series
 from harness.report.dataset_view import short_title
-from harness.report.suite_view import families, methods_in
+from harness.report.suite_view import applying, families, methods_in
 from harness.store.manifest import DatasetRecord
 from harness.store.results import Results
 
@@ -85,7 +85,7 @@ def _gain_label(dataset: DatasetRecord, over: str) -> str:
 
 
 def _spread_panel(results: Results, family: list[DatasetRecord]) -> Panel:
-    methods = methods_in(family)
+    methods = applying(results, family)
     offsets = np.linspace(-0.25, 0.25, len(family)) * (len(family) > 1)
     series = [
         Series(

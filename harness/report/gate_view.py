@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from harness.analysis import wording
 from harness.analysis.significance import POWER
 from harness.analysis.verdict import Comparison, Margin
+from harness.contract.phrasing import shortened
 from harness.report.blocks import Block, Entry, Heading, Items, Table, Text
 
 _MOST_LINES = 12
@@ -20,7 +21,7 @@ def blocks(
 ) -> list[Block]:
     found: list[Block] = [Heading("Gate failed" if failures else "Gate passed")]
     if failures:
-        found.append(Items("", _shortened(failures)))
+        found.append(Items("", shortened(failures, _MOST_LINES)))
     elif changes:
         beyond = f"noise and the margin of {margin}" if margin.size else "noise"
         found.append(Text(f"No method has become worse by more than {beyond}. {_reach(changes)}"))
@@ -29,12 +30,8 @@ def blocks(
     if lifts:
         found.append(_table("Against the baseline", ["baseline's", "method's", "lift"], lifts, True))
     if notes:
-        found.append(Items("", _shortened(notes)))
+        found.append(Items("", shortened(notes, _MOST_LINES)))
     return found
-
-
-def _shortened(lines: Sequence[str]) -> list[str]:
-    return [*lines[:_MOST_LINES], *[f"And {len(lines) - _MOST_LINES} more."] * (len(lines) > _MOST_LINES)]
 
 
 def _reach(rows: Sequence[Comparison]) -> str:

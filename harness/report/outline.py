@@ -5,18 +5,18 @@ from dataclasses import replace
 
 from harness.analysis import reading
 from harness.analysis.published import compare_published
-from harness.report import across_view, charts, dataset_view, published_view, suite_view
+from harness.report import across_view, charts, dataset_view, published_view, suite_view, verdict_view
 from harness.report.blocks import Block, Figure, Heading, Items, Section, Table, Text
 from harness.store.manifest import DatasetRecord
 from harness.store.results import Results
 
 # Each figure takes a tenth of a second, and nobody leafs through more.
 _DATASETS_WITH_FIGURES = 16
-_WIDEST_SUMMARY_GRID = 6
+_WIDEST_SUMMARY_GRID, _LARGEST_SUMMARY_GRID = 6, 200
 
 
 def summary(results: Results) -> list[Block]:
-    """For a terminal or a pull request. A single dataset's ends with its verdict."""
+    """For a terminal or a pull request. It ends with the verdict."""
     manifest, published = results.manifest, compare_published(results)
     blocks: list[Block] = [Heading(manifest.title)]
     if manifest.layout:
@@ -33,9 +33,10 @@ def summary(results: Results) -> list[Block]:
         ]
     else:
         for family in suite_view.families(results):
-            if len(family) > 1:
+            methods = len(suite_view.applying(results, family))
+            if len(family) > 1 and len(family) * methods <= _LARGEST_SUMMARY_GRID:
                 blocks.append(suite_view.means(results, family))
-                if len(suite_view.methods_in(family)) <= _WIDEST_SUMMARY_GRID:
+                if methods <= _WIDEST_SUMMARY_GRID:
                     blocks.append(suite_view.steps(results, family))
         blocks += across_view.summary_blocks(results)
         blocks += [suite_view.overview(results), suite_view.searches(results), suite_view.checks(results)]
@@ -51,6 +52,8 @@ def summary(results: Results) -> list[Block]:
             Items("Reading", reading.advice(results, dataset)),
             *dataset_view.headlines(results, dataset),
         ]
+    else:
+        blocks += sorted(verdict_view.verdict(results), key=lambda block: isinstance(block, Text))
     return _without_empties(blocks)
 
 
@@ -105,7 +108,7 @@ def _many(results: Results) -> list[Block]:
     manifest = results.manifest
     families = [family for family in suite_view.families(results) if len(family) > 1]
     return [
-        Text(suite_view.verdict(results), "lead"),
+        *verdict_view.verdict(results),
         Text(manifest.description),
         *suite_view.problems(results),
         *([suite_view.source_table(results, manifest.layout)] if manifest.layout else []),

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from harness.analysis import reading
-from harness.analysis.lifts import lift, rung_below
-from harness.contract.phrasing import counted, first_line, listed
+from harness.analysis.lifts import rung_below
+from harness.contract.phrasing import counted, first_line, listed, shortened
 from harness.contract.published import Layout
 from harness.report.blocks import Block, Entry, Items, Table
 from harness.report.dataset_view import interval_note
@@ -29,6 +29,12 @@ def families(results: Results) -> list[list[DatasetRecord]]:
 def methods_in(datasets: Sequence[DatasetRecord]) -> list[str]:
     by_length = sorted(datasets, key=lambda dataset: -len(dataset.methods))
     return list(dict.fromkeys(name for dataset in by_length for name in dataset.method_names))
+
+
+def applying(results: Results, datasets: Sequence[DatasetRecord]) -> list[str]:
+    """The methods that are not skipped on all of these."""
+    ran = {m for dataset in datasets for m in dataset.method_names if results.status(dataset, m) != "skipped"}
+    return [method for method in methods_in(datasets) if method in ran]
 
 
 def source_table(results: Results, layout: Layout) -> Table:
@@ -92,10 +98,15 @@ def overview(results: Results) -> Table:
         f"over {floors.pop() if len(floors) == 1 else 'the floor'}",
         f"over {simples.pop() if len(simples) == 1 else 'the simple rung'}",
     ]
-    yours = any(not method.baseline for method in datasets[0].methods)
-    title = f"{'Your methods' if yours else 'The best baseline'} on each dataset, with its two lifts"
+    yours = sum(not method.baseline for method in datasets[0].methods)
+    who = "Your best method" if yours > reading.MOST_SUBJECTS else "Your methods" if yours else "The best baseline"
+    title = f"{who} on each dataset, with its two lifts"
+    baselines = {method.name for dataset in datasets for method in dataset.methods if method.baseline}
     notes = dict.fromkeys(map(interval_note, datasets))
     note = next(iter(notes)) if len(notes) == 1 else "± is a 95% interval; each dataset's view says of which kind."
+    if yours and any(row[1].text in baselines for row in rows):
+        rows.sort(key=lambda row: row[1].text in baselines)
+        note += " Where none of yours applies, the best baseline stands in."
     return Table("summary", title, header, rows, f"{note} {LEGEND}", labels=2)
 
 
@@ -120,7 +131,8 @@ def means(results: Results, family: Sequence[DatasetRecord]) -> Table:
     metric, splits = family[0].metric(family[0].primary), {len(dataset.splits) for dataset in family}
     over = "the splits" if len(splits) > 1 else f"{max(splits)} splits"
     title = f"{family[0].task}: {metric.label}" + f", mean over {over}" * (max(splits) > 1)
-    return _grid("means", title, family, methods_in(family), lambda d, m: score_entry(results, d, m, metric.name))
+    methods = applying(results, family)
+    return _grid("means", title, family, methods, lambda d, m: score_entry(results, d, m, metric.name))
 
 
 def steps(results: Results, family: Sequence[DatasetRecord]) -> Table:
@@ -132,7 +144,7 @@ def steps(results: Results, family: Sequence[DatasetRecord]) -> Table:
 
 def costs(results: Results, family: Sequence[DatasetRecord]) -> Table:
     title = f"{family[0].task}: CPU seconds for one split"
-    return _grid("costs", title, family, methods_in(family), lambda d, m: cost_entry(results, d, m))
+    return _grid("costs", title, family, applying(results, family), lambda d, m: cost_entry(results, d, m))
 
 
 def searches(results: Results) -> Items:
@@ -154,16 +166,19 @@ def searches(results: Results) -> Items:
 
 
 def problems(results: Results) -> list[Block]:
-    """Cells that did not finish, one line for each method and cause."""
+    """Cells that did not finish, one line for each cause."""
     unfinished = results.cells[results.cells["status"] != "ok"]
     causes = unfinished["message"].map(first_line)
+    alike = defaultdict(list)
+    for (method, status, cause), cells in unfinished.groupby(["method", "status", causes], sort=False):
+        alike[status, cause, tuple(cells["dataset"].unique()), len(cells)].append(method)
     failed: list[str] = []
     skipped: list[str] = []
-    for (method, status, cause), cells in unfinished.groupby(["method", "status", causes], sort=False):
-        where = listed(list(cells["dataset"].unique()))
-        line = f"{method} on {where} ({status}, {counted(len(cells), 'cell')}): {cause}"
+    for (status, cause, datasets, count), methods in alike.items():
+        cells = counted(count * len(methods), "cell")
+        line = f"{listed(methods, _PROBLEMS_LISTED)} on {listed(datasets)} ({status}, {cells}): {cause}"
         (failed if status in FAILED else skipped).append(line)
-    return [Items("Failed", failed[:_PROBLEMS_LISTED]), Items("Skipped", skipped[:_PROBLEMS_LISTED])]
+    return [Items(title, shortened(own, _PROBLEMS_LISTED)) for title, own in (("Failed", failed), ("Skipped", skipped))]
 
 
 def checks(results: Results) -> Items:
@@ -175,21 +190,3 @@ def checks(results: Results) -> Items:
         by_code[check.code].append(dataset.name)
     lines = [f"{code}: {listed(list(dict.fromkeys(names)), 6)}" for code, names in by_code.items()]
     return Items("Checks (each dataset's view in the report has the details)", lines)
-
-
-def verdict(results: Results) -> str:
-    """How the headline methods fare against the two rungs, over the whole suite."""
-    tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for dataset in results.manifest.datasets:
-        baselines = {method.name for method in dataset.methods if method.baseline}
-        rungs = {"the floor": dataset.floor_for(dataset.primary), "the simple rung": dataset.simple}
-        for method in reading.subjects(results, dataset):
-            for role, over in rungs.items():
-                if over in baselines and dataset.scheme != "in_sample":
-                    found = lift(results, dataset, method, over, dataset.primary)
-                    tallies["The best baseline" if method in baselines else method, role][found.verdict] += 1
-    sentences: dict[str, list[str]] = defaultdict(list)
-    for (subject, role), tally in tallies.items():
-        worse = f" (and is worse on {tally['worse']})" * bool(tally["worse"])
-        sentences[subject].append(f"{role} on {tally['better']} of {tally.total()} datasets{worse}")
-    return " ".join(f"{subject} beats {', and '.join(parts)}." for subject, parts in sentences.items())

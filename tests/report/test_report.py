@@ -8,14 +8,16 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib
 import pytest
 from markdown_it import MarkdownIt
 from samples import QUICK, table
 from sklearn.naive_bayes import GaussianNB
 
 import harness
-from harness.report import markdown, terminal
-from harness.report.blocks import Table, Text
+from harness.engine.slot import Slot
+from harness.report import figures, markdown, outline, terminal
+from harness.report.blocks import Figure, Table, Text
 
 REFERENCE = Path(__file__).parents[2] / "results/reference/pmlb6"
 AWKWARD = r"=<b>$x_$ | 5% [red]"
@@ -84,6 +86,31 @@ def test_a_report_leaves_other_files_alone(awkward, cli):
     Path("again/index.html").write_text("mine")
     assert cli("report", run.path, "--out", "again").code == 2
     assert Path("again/index.html").read_text() == "mine"
+
+
+def test_many_methods_on_a_mixed_suite_get_one_verdict_that_counts_only_where_they_apply():
+    Path("mixed.toml").write_text('datasets = ["packaged.sklearn:diabetes", "wdbc", "wine"]')
+    methods = {f"bayes{n}": GaussianNB(var_smoothing=10.0**-n) for n in (0, 3, 6, 9)}
+    run = harness.bench("mixed.toml", methods=methods, baselines=["prior", "mean", "linear"], splits=5)
+    text = " ".join(run.to_markdown().split())
+    wins = run.lifts.query("over == 'prior' and metric in ('roc_auc', 'log_loss') and verdict == 'better'")
+    best = re.search(r"Of your 4 methods, (\w+) has", text)[1]
+    assert f"It beats the floor on {wins[wins['method'] == best]['dataset'].nunique()} of 2 datasets" in text
+    assert text.count("this dataset needs a regressor") == 1
+    (overview,) = (block for block in outline.full(run.results) if getattr(block, "name", "") == "summary")
+    assert [row[0].text for row in overview.rows] == ["wdbc", "wine", "diabetes"]
+    assert overview.rows[-1][1].text == "linear"
+
+
+def test_helpers_draw_the_same_figures_as_this_process(reference):
+    charts = [block.chart for block in outline.full(harness.load(REFERENCE).results) if isinstance(block, Figure)]
+    with matplotlib.rc_context({"lines.markersize": 30, "figure.facecolor": "red"}):
+        here = figures.render(charts[0])
+    helper = Slot()
+    assert helper.call(figures.render, charts[0]) == here
+    assert helper.call(figures.render, None) is None
+    helper.close()
+    assert here["png"] == (reference / f"figures/{charts[0].name}.png").read_bytes()
 
 
 PROBE = """<iframe id="f" style="width:WIDTHpx;height:800px;border:0" src="page.html"></iframe><script>

@@ -1,14 +1,9 @@
-"""The anomaly ladder with its intervals, beside a parallel script for the same job. `--million` adds that size."""
-
-import json
-import sys
+"""The anomaly ladder with its intervals, beside a parallel script for the same job."""
 
 import numpy as np
 import pandas as pd
-from common import HARNESS, report, scratch, timed, timed_command
 from joblib import Parallel, delayed
-
-import harness
+from racing import race
 
 DRAWS = 1000
 
@@ -69,32 +64,10 @@ def script(frame):
 
 
 def agree(scores, theirs):
-    ours = pd.DataFrame(scores).query("metric == 'roc_auc'").groupby("method")["value"].mean()
+    ours = scores.query("metric == 'roc_auc'").groupby("method")["value"].mean()
     for name in ("robust_z", "iqr", "knn", "isolation_forest"):
         assert abs(ours[name] - theirs[name]) < 0.02, (name, ours[name], theirs[name])
 
 
-def main():
-    with scratch():
-        # The Python timings leave out imports and the start of workers, on both sides.
-        harness.compare(table(1000), "odd", task="anomaly", cache=False)
-        script(table(1000))
-        for rows in (3_000, 30_000):
-            frame = table(rows)
-            frame.to_csv("t.csv", index=False)
-            flags = ["--task", "anomaly", "--target", "odd", "--no-cache", "--no-report", "--json"]
-            ours = timed_command([*HARNESS, "compare", "t.csv", *flags])
-            theirs = timed_command([sys.executable, __file__, "t.csv"])
-            agree(json.loads(ours.result)["scores"], json.loads(theirs.result))
-            report(f"anomaly, command, {rows:,} rows", ours, theirs, 2)
-            ours = timed(lambda frame=frame: harness.compare(frame, "odd", task="anomaly", cache=False))
-            theirs = timed(lambda frame=frame: script(frame))
-            agree(ours.result.scores, theirs.result)
-            report(f"anomaly, Python, {rows:,} rows", ours, theirs, 2)
-        if "--million" in sys.argv:
-            frame = table(1_000_000)
-            report("anomaly, Python, 1,000,000 rows", timed(lambda: harness.compare(frame, "odd", task="anomaly")))
-
-
 if __name__ == "__main__":
-    print(json.dumps(script(pd.read_csv(sys.argv[1])))) if sys.argv[1:] == ["t.csv"] else main()
+    race("anomaly", table, script, agree, (3_000, 30_000), target="odd")

@@ -1,14 +1,9 @@
 """The clustering ladder with its intervals, beside a parallel scikit-learn script for the same job."""
 
-import json
-import sys
-
 import numpy as np
 import pandas as pd
-from common import HARNESS, report, scratch, timed, timed_command
 from joblib import Parallel, delayed
-
-import harness
+from racing import race
 
 K = 5
 DRAWS = 1000
@@ -65,30 +60,9 @@ def script(frame):
 
 
 def agree(scores, theirs):
-    for row in pd.DataFrame(scores).query("method == 'kmeans'").itertuples():
+    for row in scores.query("method == 'kmeans'").itertuples():
         assert abs(row.value - theirs[0][row.metric]) < 0.02, (row, theirs)
 
 
-def main():
-    with scratch():
-        # The Python timings leave out imports and the start of workers, on both sides.
-        harness.compare(table(200), "group", clusters=K, cache=False)
-        script(table(200))
-        for rows in (5_000, 50_000):
-            frame = table(rows)
-            frame.to_csv("t.csv", index=False)
-            flags = ["--clusters", K, "--target", "group", "--no-cache", "--no-report", "--json"]
-            ours = timed_command([*HARNESS, "compare", "t.csv", *flags])
-            theirs = timed_command([sys.executable, __file__, "t.csv"])
-            agree(json.loads(ours.result)["scores"], json.loads(theirs.result))
-            report(f"cluster, command, {rows:,} rows", ours, theirs, 2)
-            ours = timed(lambda frame=frame: harness.compare(frame, "group", clusters=K, cache=False))
-            theirs = timed(lambda frame=frame: script(frame))
-            agree(ours.result.scores, theirs.result)
-            report(f"cluster, Python, {rows:,} rows", ours, theirs, 2)
-        frame = table(1_000_000)
-        report("cluster, Python, 1,000,000 rows", timed(lambda: harness.compare(frame, "group", clusters=K)))
-
-
 if __name__ == "__main__":
-    print(json.dumps(script(pd.read_csv(sys.argv[1])))) if sys.argv[1:] else main()
+    race("cluster", table, script, agree, (5_000, 50_000), target="group", clusters=K)

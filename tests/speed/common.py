@@ -26,14 +26,14 @@ class Timed:
     result: Any
 
 
-def timed(work: Callable[[], Any]) -> Timed:
-    """Wall time, and the peak memory of this process or any descendant, sampled five times a second."""
+def timed(work: Callable[[], Any], apart: Sequence[psutil.Process] = ()) -> Timed:
+    """Wall time, and the peak memory of this process or any descendant not `apart`, sampled five times a second."""
     peak, done = 0, threading.Event()
 
     def watch() -> None:
         nonlocal peak
         while True:
-            for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+            for process in set(_family()) - set(apart):
                 with suppress(psutil.Error):
                     peak = max(peak, process.memory_info().rss)
             if done.wait(0.2):
@@ -61,7 +61,22 @@ def timed_command(command: Sequence[object], **variables: object) -> Timed:
             sys.exit(f"{command} exited with {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
         return done.stdout
 
-    return timed(run)
+    return timed(run, apart=_family())
+
+
+def _family() -> list[psutil.Process]:
+    return [psutil.Process(), *psutil.Process().children(recursive=True)]
+
+
+def in_turn(*sides: Callable[[], Timed]) -> list[Timed]:
+    """Each side's median over five rounds, or over three or one where they are long.
+
+    A shared machine's speed drifts by a third within a minute, so the sides alternate.
+    """
+    rounds = [[side() for side in sides]]
+    seconds = sum(each.seconds for each in rounds[0])
+    rounds += [[side() for side in sides] for _ in range(4 if seconds < 6 else 2 if seconds < 25 else 0)]
+    return [sorted(own, key=lambda each: each.seconds)[len(own) // 2] for own in zip(*rounds, strict=True)]
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 import compare_script as script
-from common import HARNESS, report, scratch, timed, timed_command
+from common import HARNESS, in_turn, report, scratch, timed, timed_command
 
 import harness
 
@@ -44,7 +44,7 @@ def one_holdout(rows, timed_resamples):
 
 def folds(rows):
     frame = script.table(rows)
-    mine, theirs = timed(partial(ours, frame, 5)), timed(partial(script.over_folds, frame))
+    mine, theirs = in_turn(lambda: timed(partial(ours, frame, 5)), lambda: timed(partial(script.over_folds, frame)))
     agree(mine.result[1], {name: own["test_roc_auc"].mean() for name, own in theirs.result.items()})
     report(f"5 folds, {rows:,} rows", mine, theirs, target=2)
     fitting(mine.result[1])

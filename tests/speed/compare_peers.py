@@ -9,11 +9,12 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 import compare_script as script
-from common import ROOT, report, scratch, timed_command
+from common import ROOT, in_turn, report, scratch, timed_command
 from sklearn.model_selection import RepeatedStratifiedKFold, train_test_split
 
 PEERS = ROOT / ".venv-peers"
@@ -87,9 +88,10 @@ def main():
     python = peers_python()
     with scratch():
         for rows, splits in CASES:
-            mine = run(sys.executable, "harness", rows, splits)
-            for peer in ["skore", "lazypredict"] if splits == 1 else ["skore"]:
-                theirs = run(python, peer, rows, splits)
+            peers = ["skore", "lazypredict"] if splits == 1 else ["skore"]
+            tools = {"harness": sys.executable} | dict.fromkeys(peers, python)
+            mine, *others = in_turn(*(partial(run, own, tool, rows, splits) for tool, own in tools.items()))
+            for peer, theirs in zip(peers, others, strict=True):
                 assert abs(mine.result - theirs.result) < TOLERANCE[peer], (peer, mine.result, theirs.result)
                 report(f"{peer}, {'holdout' if splits == 1 else f'{splits} folds'}, {rows:,} rows", mine, theirs, 2)
 

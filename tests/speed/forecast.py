@@ -1,4 +1,4 @@
-"""The forecast task beside statsforecast and utilsforecast, and the `ltsf` suite. About 150 s on two cores.
+"""The forecast task beside statsforecast and utilsforecast, and the `ltsf` suite. About four minutes on two cores.
 
 The Python lines leave imports out on both sides. The peer gets the better of one process and two, except with
 Theta on 50,000 series, where it gets the count that won on 5,000.
@@ -14,7 +14,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
-from common import HARNESS, report, scratch, timed, timed_command
+from common import HARNESS, in_turn, report, scratch, timed, timed_command
 from forecast_script import cross_validate
 
 import harness
@@ -47,8 +47,9 @@ def agree(scores, theirs):
 
 def race(case, table, names, target=None, horizon=6, freq="MS", windows=1, jobs=(1, 2)):
     """Returns the peer's better number of processes."""
-    own = timed(lambda: ours(table, names, horizon, windows))
-    peers = {n: timed(partial(cross_validate, table, names, 12, horizon, windows, n, freq)) for n in jobs}
+    sides = [partial(cross_validate, table, names, 12, horizon, windows, n, freq) for n in jobs]
+    own, *others = in_turn(*(partial(timed, side) for side in [partial(ours, table, names, horizon, windows), *sides]))
+    peers = dict(zip(jobs, others, strict=True))
     best = min(peers, key=lambda n: peers[n].seconds)
     agree(own.result.scores, peers[best].result)
     report(f"forecast, {case}, {windows} window{'s' * (windows > 1)}, Python", own, peers[best], target)
@@ -64,9 +65,9 @@ def race_commands(case, table):
     options = ", ".join(f"{name} = {value!r}" for name, value in (COLUMNS | {"horizon": 6, "splits": 1}).items())
     card = f"name = 'sales'\nadapter = 'files'\nsource.path = 'sales.parquet'\noptions = {{ {options} }}"
     Path("sales.toml").write_text(f"baselines = {NAIVE}\n[[datasets]]\n{card}\n")
-    own = timed_command([*HARNESS, "bench", "sales.toml", "--json", "--no-report", "--no-cache"])
+    command = [*HARNESS, "bench", "sales.toml", "--json", "--no-report", "--no-cache"]
     script = [sys.executable, Path(__file__).with_name("forecast_script.py"), "sales.parquet", ",".join(NAIVE), 1]
-    peer = timed_command(script)
+    own, peer = in_turn(partial(timed_command, command), partial(timed_command, script))
     agree(pd.DataFrame(json.loads(own.result)["scores"]), json.loads(peer.result))
     report(f"forecast, {case}, CLI", own, peer)
 

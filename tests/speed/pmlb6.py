@@ -27,7 +27,7 @@ with scratch() as temporary:
     script = timed_command(
         [sys.executable, Path(__file__).with_name("pmlb6_script.py"), folder / "raced-cache/data/pmlb"]
     )
-    report("pmlb6, one split, raced", raced, script, target=4)
+    report("pmlb6, one split, raced", raced, script, target=10)
     report("pmlb6, one split, exhaustive", bench("exhaustive"), script, target=1 / 1.15)
     cells = harness.load(folder / "exhaustive").cells.query("method == 'boosted_tuned'")
     theirs = json.loads(script.result)

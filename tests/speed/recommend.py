@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from common import HARNESS, ROOT, report, scratch, timed, timed_command
+from common import HARNESS, ROOT, in_turn, report, scratch, timed, timed_command
 
 import harness
 from harness.adapters import load_source
@@ -46,11 +46,14 @@ def install_peers():
 
 
 def peer(library, *arguments):
-    """The whole process; the work alone, without imports and reading; and the scores."""
     script = Path(__file__).with_name("recommend_peers.py")
-    whole = timed_command([PEERS / "bin/python", script, library, "log.csv", *arguments])
+    return timed_command([PEERS / "bin/python", script, library, "log.csv", *arguments])
+
+
+def work_of(whole):
+    """The peer's time without imports and reading, and its scores."""
     found = json.loads(whole.result.splitlines()[-1])
-    return whole, replace(whole, seconds=found.pop("seconds")), found
+    return replace(whole, seconds=found.pop("seconds")), found
 
 
 def fit_and_score(log):
@@ -64,18 +67,20 @@ def fit_and_score(log):
     return {name: score(TASK, TASK.metrics(options, truth), truth, own)[0].value for name, own in lists.items()}
 
 
-def race(title, log, again):
+def race(title, log):
     log.to_csv("log.csv", index=False)
     Path("suite.toml").write_text(SUITE)
-    whole, work, theirs = peer("implicit")
-    command = timed_command([*HARNESS, "bench", "suite.toml", "--no-cache", "--no-report", "--json"])
+    command, call, bare, whole = in_turn(
+        lambda: timed_command([*HARNESS, "bench", "suite.toml", "--no-cache", "--no-report", "--json"]),
+        lambda: timed(lambda: harness.compare(log, baselines=["popular", "item_knn"], cache=False, **SETTINGS)),
+        lambda: timed(lambda: fit_and_score(log)),
+        lambda: peer("implicit"),
+    )
+    work, theirs = work_of(whole)
     report(f"{title}, CLI, beside implicit", command, whole, target=2)
-    ours = {row["method"]: row["value"] for row in json.loads(command.result)["scores"] if row["metric"] == "ndcg@10"}
-    for case in ("Python", "Python again")[: 1 + again]:
-        call = timed(lambda: harness.compare(log, baselines=["popular", "item_knn"], cache=False, **SETTINGS))
-        report(f"{title}, {case}, beside implicit", call, work, target=2)
-    bare = timed(lambda: fit_and_score(log))
+    report(f"{title}, Python, beside implicit", call, work, target=2)
     report(f"{title}, fit and score alone, beside implicit", bare, work, target=2)
+    ours = {row["method"]: row["value"] for row in json.loads(command.result)["scores"] if row["metric"] == "ndcg@10"}
     assert bare.result == ours
     print(f"  nDCG@10: ours {ours}, implicit {theirs}")
     assert abs(ours["popular"] - theirs["popular"]) < 0.0002
@@ -87,14 +92,14 @@ install_peers()
 sports = load_source(card("amazon_sports")).table
 sports["held_out"] = sports["user"] != sports["user"].shift(-1)
 with scratch():
-    call = race("Sports", sports, again=True)
-    _, work, theirs = peer("lenskit", LENSKIT_SAMPLE)
+    call = race("Sports", sports)
+    work, theirs = work_of(peer("lenskit", LENSKIT_SAMPLE))
     report(f"Sports, Python, beside LensKit on 1 user in {LENSKIT_SAMPLE}", call, work, target=2)
     print(f"  nDCG@10 on those users: LensKit {theirs}")
 
     users, items = sports["user"].max(), sports["item"].max()
     copies = [sports.assign(user=sports["user"] + n * users, item=sports["item"] + n * items) for n in range(10)]
-    race("Sports x 10", pd.concat(copies, ignore_index=True), again=False)
+    race("Sports x 10", pd.concat(copies, ignore_index=True))
 
     shop(users=70_000, items=10_000, events=10**7).table.to_parquet("large.parquet")
     columns = ["--user-col", "user", "--item-col", "item", "--time-col", "time", "--segment-col", "region"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import search_script
-from common import HARNESS, report, scratch, timed, timed_command
+from common import HARNESS, in_turn, report, scratch, timed, timed_command
 
 import harness
 from harness.adapters import load_source
@@ -28,11 +28,17 @@ def write(source, folder, copies):
 
 
 def race(title, folder):
-    script = timed_command([sys.executable, search_script.__file__, folder])
-    command = timed_command([*HARNESS, "compare", folder, "--baseline", "bm25", "--no-cache", "--no-report", "--json"])
-    report(f"{title}, BM25, CLI", command, script)
-    call = timed(lambda: harness.compare(folder, baselines=["bm25"], cache=False))
-    report(f"{title}, BM25, Python", call, timed(lambda: search_script.evaluate(folder)))
+    flags = ["--baseline", "bm25", "--no-cache", "--no-report", "--json"]
+    command, script = in_turn(
+        lambda: timed_command([*HARNESS, "compare", folder, *flags]),
+        lambda: timed_command([sys.executable, search_script.__file__, folder]),
+    )
+    report(f"{title}, BM25, CLI", command, script, 2)
+    calls = in_turn(
+        lambda: timed(lambda: harness.compare(folder, baselines=["bm25"], cache=False)),
+        lambda: timed(lambda: search_script.evaluate(folder)),
+    )
+    report(f"{title}, BM25, Python", *calls, 2)
     ours, theirs = json.loads(command.result)["scores"][0]["value"], float(script.result)
     print(f"  nDCG@10: ours {ours:.4f}, the script's {theirs:.4f}")
     assert abs(ours - theirs) < 0.002

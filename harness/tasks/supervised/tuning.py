@@ -37,7 +37,7 @@ _EXHAUSTIVE = _Race((CANDIDATES,) * FOLDS)
 _FULL = _Race((CANDIDATES, 16, 8, 5, 3))
 # What follows the screen, by the most `_noise` that each can bear. The noisier the scores, the more the winner
 # depends on the exact fit, and a stand-in's noise is not scikit-learn's.
-_AFTER_THE_SCREEN = {0.018: _Race((8, 4, 2), stand_in=True), 0.04: _Race((12, 6, 4, 2))}
+_AFTER_THE_SCREEN = {0.018: _Race((8, 4, 2), stand_in=True), 0.04: _Race((12, 6, 4, 2, 2))}
 
 
 def tune(
@@ -65,11 +65,11 @@ def tune(
     if search == "raced":
         race = _FULL
         if _has_stand_in():
-            # On the last fold, which the race reaches only where there are few, and then fits properly.
+            # The screen is on the last fold, so that the first rounds meet new rows.
             field = run(-1, field, "rough")
             noise = _noise(problem, problem.target[folds[-1][1]], scores[field[0], -1])
             race = next((own for most, own in _AFTER_THE_SCREEN.items() if noise <= most), _FULL)
-        if race is _FULL:
+        if not race.stand_in:
             scores[:] = np.nan
     for fold, size in enumerate(race.field[: len(folds)]):
         field = run(fold, field[:size], "close" if race.stand_in else None)

@@ -47,7 +47,7 @@ def test_the_stand_in_starts_with_scikit_learns_own_trees(classes):
 
 
 @pytest.mark.parametrize(
-    ("rows", "fits"), [(20_000, "54 LightGBM fits"), (2_500, "40 LightGBM and 24 scikit-learn fits")]
+    ("rows", "fits"), [(20_000, "54 LightGBM fits"), (2_500, "40 LightGBM and 26 scikit-learn fits")]
 )
 def test_quieter_scores_get_fewer_exact_fits(monkeypatch, rows, fits):
     monkeypatch.setitem(tuning.SPACE, "max_iter", randint(2, 6))
