@@ -23,7 +23,7 @@ def number(value: float, metric: MetricInfo, scale: float | None = None, signed:
     sign = "+" if signed else ""
     if metric.percent:
         return f"{100 * value:{sign}z.1f}{'' if signed else '%'}"
-    whole = not metric.lifts and (value if scale is None else scale) >= 10
+    whole = not metric.lifts and (value % 1 == 0 or (value if scale is None else scale) >= 10)
     return f"{value:{sign}z,.{0 if whole else decimals(value if scale is None else scale)}f}"
 
 

@@ -1,6 +1,5 @@
 """What runs in a Dask worker: it keeps one run's files, and drives the same slots as a local run."""
 
-import multiprocessing
 import os
 import pickle
 import shutil
@@ -84,8 +83,6 @@ class _Depot:
         self._idle: list[Slot] = []
         self._last_used = time.monotonic()
         self._lock, self._closed = threading.Lock(), threading.Event()
-        # Dask's workers are daemons, which may have no children lest they be orphaned. Slots exit with their parent.
-        multiprocessing.current_process().daemon = False
         threading.Thread(target=self._expire, args=(run,), daemon=True).start()
 
     def receive(self, parcels: Mapping[str, bytes]) -> None:

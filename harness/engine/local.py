@@ -19,6 +19,8 @@ from harness.engine.workers import HERE, Ended, Workers
 
 # Workers wait for a parent that falls behind; otherwise their predictions would pile up in its memory.
 _UNREAD_RESULTS_A_SLOT = 16
+# On less data, threads spend longer meeting than working.
+_VALUES_FOR_A_THREAD = 25_000
 
 # A fresh worker spends a second on imports, so the next run in this process reuses these.
 _warm: list[tuple[str, Slot]] = []
@@ -30,7 +32,7 @@ if sys.platform != "win32":
 def _close_warm_slots() -> None:
     """Python would stop the workers, but not what they started."""
     while _warm:
-        _warm.pop()[1].close()
+        _warm.pop()[1].retire()
 
 
 class LocalWorkers(Workers):
@@ -51,7 +53,9 @@ class LocalWorkers(Workers):
         methods = [shipments[cell.dataset].methods[cell.method] for cell in cells]
         self._libraries = frozenset(method.packed.libraries for method in methods if not method.native)
         count = min(self.jobs, len(backlog) if self._libraries else backlog.busy_slots())
-        self._take_slots(count, self.jobs // count)
+        largest = max(shipments[cell.dataset].size for cell in cells)
+        useful = self.jobs if self._libraries else max(1, largest // _VALUES_FOR_A_THREAD)
+        self._take_slots(count, min(self.jobs // count, useful))
         files = {dataset: shipments[dataset].file() for dataset in {cell.dataset for cell in cells}}
         modules = list(dict.fromkeys(module for dataset in files for module in shipments[dataset].modules))
         surroundings = Surroundings(Path.cwd(), list(sys.path), dict(os.environ))
@@ -74,7 +78,7 @@ class LocalWorkers(Workers):
             except BaseException as error:
                 finished.put(error)
 
-        reusable = False
+        idle = False
         try:
             for slot in self._slots:
                 threading.Thread(target=drive, args=(slot,), daemon=True).start()
@@ -84,11 +88,13 @@ class LocalWorkers(Workers):
                     raise item
                 room.release()
                 yield *item, HERE
-            reusable = not any(shipment.task.sources for shipment in shipments)
+            idle = True
         finally:
             stopped.set()
             room.release(len(cells))
-            self._give_up_slots(reusable)
+            while self._slots and not idle:
+                self._slots.pop().close()
+            self._give_up_slots(reusable=not any(shipment.task.sources for shipment in shipments))
 
     def close(self) -> None:
         self._give_up_slots(reusable=True)
@@ -104,7 +110,7 @@ class LocalWorkers(Workers):
                     slot.limit(threads or slot.threads)
                     self._slots.append(slot)
                 else:
-                    slot.close()
+                    slot.retire()
         self._slots += [Slot(threads or 1) for _ in range(count - len(self._slots))]
 
     def _give_up_slots(self, reusable: bool) -> None:
@@ -117,4 +123,4 @@ class LocalWorkers(Workers):
                 slot.unload()
                 _warm.append((self._environment, slot))
             else:
-                slot.close()
+                slot.retire()

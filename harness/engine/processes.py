@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from multiprocessing import forkserver
@@ -12,9 +13,17 @@ from typing import Any
 import psutil
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
-# glibc would hand each freed array back to the system and fault it in again: a fifth of a small boosted fit.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+_SETTINGS = {
+    # glibc would hand each freed array back to the system and fault it in again: a fifth of a small boosted fit.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+    # On a busy machine, OpenMP's threads would spin for milliseconds at each tree node, waiting for one another.
+    "GOMP_SPINCOUNT": "10000",
+    # A `random.py` in the working directory must not stand in for Python's while a worker starts.
+    "PYTHONSAFEPATH": "1",
+}
 _servers: list[psutil.Process] = []
+_starting = threading.Lock()
 
 
 def thread_limits(threads: int) -> dict[str, str]:
@@ -33,9 +42,16 @@ def start(target: Callable[..., None], arguments: tuple[Any, ...], threads: int)
     else:
         from joblib.externals.loky.backend import get_context
 
-        variables = _KEEP_MEMORY | thread_limits(threads)
+        variables = _SETTINGS | thread_limits(threads)
         process = get_context("loky").Process(target=target, args=arguments, daemon=True, env=variables)
-    process.start()
+    # A daemon, such as a pool's or Dask's worker, may have no children lest they be orphaned. Ours exit with it.
+    with _starting:
+        this = multiprocessing.current_process()
+        was, this.daemon = this.daemon, False
+        try:
+            process.start()
+        finally:
+            this.daemon = was
     return process
 
 
@@ -43,6 +59,12 @@ def head_a_family() -> None:
     """What this process starts can then be found even after it has crashed."""
     if sys.platform != "win32":
         os.setpgid(0, 0)
+
+
+def has_children(pid: int) -> bool:
+    with suppress(psutil.Error):
+        return bool(psutil.Process(pid).children())
+    return False
 
 
 def kill_family(pid: int) -> None:
@@ -68,7 +90,7 @@ def forking(preload: str, variables: Mapping[str, str]) -> Iterator[None]:
     if sys.platform == "linux":
         # A temporary folder may be too deep for a socket. Workers then start afresh.
         with suppress(OSError):
-            _start_server(preload, {**_KEEP_MEMORY, **thread_limits(1), "PYTHONSAFEPATH": "1", **variables})
+            _start_server(preload, {**_SETTINGS, **thread_limits(1), **variables})
     try:
         yield
     finally:

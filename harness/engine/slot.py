@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -18,6 +19,7 @@ from harness.engine.worker import Call, Job, Result, Surroundings
 
 # A child that outlives the worker keeps the pipe open, so silence alone does not show a death.
 _SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_TO_TIDY_UP = 2
 
 
 class Slot:
@@ -80,6 +82,13 @@ class Slot:
         if self.shipment:
             self.shipment = None
             self._send([(worker.unload, ())])
+
+    def retire(self) -> None:
+        """Close an idle worker. One that started processes gets a moment to tidy up after them, as joblib does."""
+        if self._process and processes.has_children(self._process.pid):
+            self._send([(sys.exit, ())])
+            self._process.join(_SECONDS_TO_TIDY_UP)
+        self.close()
 
     def close(self) -> None:
         """Kill the worker for good. Safe to call from another thread while a cell runs."""

@@ -19,8 +19,14 @@ _WIDEST_LABEL = 22
 _GAP = 2
 
 
+class _Output(Console):
+    def on_broken_pipe(self) -> None:
+        """rich would exit with 1, which here means that a cell failed."""
+        raise BrokenPipeError
+
+
 def show(blocks: Sequence[Block], console: Console | None = None) -> None:
-    console = console or Console()
+    console = console or _Output()
     width = min(console.width, _WIDEST)
     for position, block in enumerate(flattened(blocks)):
         for part, renderable in enumerate(_renderables(block, width)):

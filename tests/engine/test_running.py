@@ -14,6 +14,7 @@ from samples import table, write_suite
 from sklearn.dummy import DummyClassifier
 
 import harness
+from harness.engine.slot import Slot
 
 
 def methods(*names):
@@ -114,12 +115,39 @@ def test_forked_workers_draw_their_own_numbers_and_may_start_processes(cli):
     assert len(list(Path().glob("drew *"))) == 2
 
 
-def test_a_script_without_a_main_guard_runs_once_and_quietly_beside_joblib():
-    Path("script.py").write_text(
-        "import harness, joblib\nprint('started')\n"
-        "for _ in range(2):\n"
-        "    assert harness.compare('wine', baselines=['majority'], splits=2, jobs=2, cache=False).ok\n"
-        "    joblib.Parallel(2)(joblib.delayed(abs)(n) for n in range(2))\n"
-    )
+SCRIPT = """
+import multiprocessing
+import harness, joblib
+from sklearn.ensemble import BaggingClassifier
+
+def run(jobs):
+    methods = {"bagged": BaggingClassifier(n_jobs=jobs)}
+    return harness.compare("wine", methods=methods, baselines=["majority"], splits=2, jobs=jobs, cache=False).ok
+
+print("started")
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply(run, [1])
+for _ in range(2):
+    assert run(2)
+    joblib.Parallel(2)(joblib.delayed(abs)(n) for n in range(2))
+"""
+
+
+def test_an_unguarded_script_runs_once_and_quietly_beside_joblib_and_in_a_pool():
+    Path("script.py").write_text(SCRIPT)
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "started\n", "")
+
+
+def test_a_file_named_like_a_standard_module_does_not_reach_a_starting_worker():
+    Path("random.py").write_text("raise RuntimeError")
+    slot = Slot()
+    assert slot.call(abs, -1) == 1
+    slot.close()
+
+
+def test_a_reader_that_leaves_early_is_no_failed_cell():
+    command = [sys.executable, "-m", "harness", "list"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

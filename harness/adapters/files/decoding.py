@@ -41,6 +41,7 @@ def _detected(content: bytes) -> str:
     fitting = [name for match in found for name in match.could_be_from_charset]
     if not fitting:
         raise UsageError("it is not UTF-8, UTF-16 or cp1252 text. Name its encoding with --encoding.")
+    # The library's own favourite is sometimes cp1252 for valid UTF-8.
     return min(fitting, key=["utf_8", "utf_16", "cp1252"].index)
 
 
