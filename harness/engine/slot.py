@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import pickle
 import signal
-import sys
 import threading
 import time
 from collections import deque
@@ -86,7 +85,7 @@ class Slot:
     def retire(self) -> None:
         """Close an idle worker. One that started processes gets a moment to tidy up after them, as joblib does."""
         if self._process and processes.has_children(self._process.pid):
-            self._send([(sys.exit, ())])
+            self._send([(worker.leave, ())])
             self._process.join(_SECONDS_TO_TIDY_UP)
         self.close()
 

@@ -139,6 +139,13 @@ def attempt(function: Callable[[Any], Any], argument: Any) -> Result:
         return Result("error", _explain(error))
 
 
+def leave() -> None:
+    """Exit in good order. Python would wait for idle children before running the hooks that stop them."""
+    for child in multiprocessing.active_children():
+        child.terminate()
+    sys.exit()
+
+
 def limit_threads(threads: int) -> None:
     os.environ.update(processes.thread_limits(threads))
     threadpool_limits(threads)
