@@ -7,6 +7,7 @@ import numpy as np
 
 from harness.contract.data import Columns, Floats, Truth
 from harness.contract.metric import Metric, MetricInfo
+from harness.contract.per_chunk import per_chunk
 
 
 def terms(truth: Truth, prediction: Columns) -> Floats:
@@ -16,26 +17,31 @@ def terms(truth: Truth, prediction: Columns) -> Floats:
     return np.stack([error**2, np.ones(len(target)), np.abs(error), np.abs(target), centred, centred**2])
 
 
+@per_chunk
+def _sums(terms: Floats, weights: Floats) -> Floats:
+    return terms @ weights.T
+
+
 def rmse(truth: Truth, terms: Floats, weights: Floats) -> Any:
-    squares, rows = terms[:2] @ weights.T
+    squares, rows = _sums(terms, weights)[:2]
     return np.sqrt(squares / rows)
 
 
 def mae(truth: Truth, terms: Floats, weights: Floats) -> Any:
-    rows, errors = terms[1:3] @ weights.T
+    rows, errors = _sums(terms, weights)[1:3]
     return errors / rows
 
 
 def r2(truth: Truth, terms: Floats, weights: Floats) -> Any:
     """Against the mean of the test rows, so the training mean scores a little under 0."""
-    squares, rows, _, _, total, total_squares = terms @ weights.T
+    squares, rows, _, _, total, total_squares = _sums(terms, weights)
     spread = total_squares - total**2 / rows
     return np.where(spread > 1e-12 * total_squares, 1 - squares / spread, np.nan)
 
 
 def wape(truth: Truth, terms: Floats, weights: Floats) -> Any:
     """Total absolute error over total absolute target."""
-    errors, sizes = terms[2:4] @ weights.T
+    errors, sizes = _sums(terms, weights)[2:4]
     return errors / sizes
 
 
