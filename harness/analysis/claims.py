@@ -27,6 +27,9 @@ def _check(results: Results, claim: Claim) -> tuple[str, str]:
         low, high = _extent(results, dataset, claim)
         if np.isnan(low):
             return "not checked", f"a cell failed on {name}"
+        for detail, wanted in claim.needs.items():
+            if any(own.get(detail) != wanted for own in results.details(dataset, claim.method)):
+                return "not checked", f"needs {detail} = {wanted}"
         if claim.measure == "sign_change":
             qualifying += low < 0 < high
         else:

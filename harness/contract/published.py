@@ -55,6 +55,8 @@ class Claim(Strict):
     datasets: tuple[str, ...]
     count: int | None = None
     """The claim is that exactly this many datasets qualify; by default, all."""
+    needs: dict[str, str] = Field(default_factory=dict)
+    """Details that the method's fits must report, where the claim is about one way of running it."""
 
 
 class Layout(Strict):

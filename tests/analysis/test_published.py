@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from samples import write_suite
 
@@ -54,3 +56,12 @@ def test_claims_are_reported_and_never_fail_a_run():
     run = harness.bench(write_suite(extra="".join(map(CLAIM.format, settings))))
     assert list(run.claims["verdict"]) == ["holds", "does not hold", "holds"]
     assert run.ok
+
+
+def test_a_claim_about_one_way_of_running_a_method_is_not_checked_on_another():
+    claim = CLAIM.format('measure = "mean_gain"\nat_least = 0.1\nneeds.summary = "{}"')
+    cells = harness.bench(write_suite()).cells
+    summary = json.loads(cells.query("method == 'linear'")["details"].iloc[0])["summary"]
+    run = harness.bench(write_suite(extra=claim.format(summary) + claim.format("another")))
+    assert list(run.claims["verdict"]) == ["holds", "not checked"]
+    assert run.claims["ours"][1] == "needs summary = another"
