@@ -9,6 +9,8 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import joblib
+
 from harness.engine import processes
 from harness.engine.backlog import Backlog
 from harness.engine.plan import Cell
@@ -60,6 +62,7 @@ class LocalWorkers(Workers):
         modules = list(dict.fromkeys(module for dataset in files for module in shipments[dataset].modules))
         surroundings = Surroundings(Path.cwd(), list(sys.path), dict(os.environ))
         finished: queue.SimpleQueue[tuple[Cell, Result] | BaseException] = queue.SimpleQueue()
+        has_every_core = self.jobs >= joblib.cpu_count()
         room, stopped = threading.Semaphore(count * _UNREAD_RESULTS_A_SLOT), threading.Event()
 
         def drive(slot: Slot) -> None:
@@ -69,7 +72,9 @@ class LocalWorkers(Workers):
                 slot.wait()
                 while not stopped.is_set() and (batch := backlog.take()):
                     dataset = batch[0].dataset
-                    jobs = [shipments[dataset].job(cell, slot.threads) for cell in batch]
+                    # The last long cell will outlast the others, and inherit their cores.
+                    inherits = has_every_core and count > 1 and batch[-1].expensive and not backlog
+                    jobs = [shipments[dataset].job(cell, self.jobs if inherits else slot.threads) for cell in batch]
                     results = slot.run(files[dataset], surroundings, jobs, self._timeout)
                     for cell, result in zip(batch, results, strict=True):
                         backlog.note(cell, result.seconds)

@@ -4,7 +4,9 @@ It only ranks settings for the raced search. The model that is scored is always 
 """
 
 import math
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import lightgbm
@@ -34,6 +36,7 @@ _LIKE_SCIKIT_LEARN = {
     "feature_pre_filter": False,
     "deterministic": True,
     "force_row_wise": True,
+    "num_threads": 1,
     "verbose": -1,
 }
 
@@ -41,13 +44,9 @@ _LIKE_SCIKIT_LEARN = {
 class StandIn:
     """Bins one training set once, for all the settings that are tried on it."""
 
-    def __init__(self, problem: Problem, held_out: Floats, threads: int, rough: bool = False) -> None:
+    def __init__(self, problem: Problem, held_out: Floats, rough: bool = False) -> None:
         target, self._least_rate = problem.target, _ROUGH_LEAST_RATE if rough else _LEAST_RATE
-        self._common: dict[str, Any] = {
-            **_LIKE_SCIKIT_LEARN,
-            "objective": "l2",
-            "num_threads": threads,
-        }
+        self._common: dict[str, Any] = {**_LIKE_SCIKIT_LEARN, "objective": "l2"}
         if problem.classify:
             classes, target = np.unique(target, return_inverse=True)
             many = {"objective": "multiclass", "num_class": len(classes)}
@@ -63,14 +62,23 @@ class StandIn:
             edges = _bin_edges(features[rows, column], _ROUGH_BINS if rough else _BINS)
             for values in (features[:, column], self._held_out[:, column]):
                 values[:] = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
-        categorical = np.flatnonzero(problem.categorical).tolist()
-        self._train = lightgbm.Dataset(
-            features[rows], target[rows], categorical_feature=categorical, params=self._common
-        )
-        self._watched = [] if watched is None else [self._train.create_valid(features[watched], target[watched])]
+        self._categorical = np.flatnonzero(problem.categorical).tolist()
+        self._train = features[rows], target[rows]
+        self._watched = [] if watched is None else [(features[watched], target[watched])]
+        self._of_this_thread = threading.local()
 
-    def predict(self, settings: Mapping[str, Any]) -> Floats:
-        """Estimates, or class probabilities, for the held-out rows."""
+    def predict_each(self, field: Sequence[Mapping[str, Any]], threads: int) -> Iterator[Floats]:
+        """Estimates, or class probabilities, for the held-out rows. Threads gain far more on fits than within one."""
+        with ThreadPoolExecutor(threads, initializer=self._make_datasets) as pool:
+            yield from pool.map(self._predict, field)
+
+    def _make_datasets(self) -> None:
+        """LightGBM crashes if threads share one."""
+        train = lightgbm.Dataset(*self._train, categorical_feature=self._categorical, params=self._common)
+        self._of_this_thread.datasets = train, [train.create_valid(*own) for own in self._watched]
+
+    def _predict(self, settings: Mapping[str, Any]) -> Floats:
+        train, watched = self._of_this_thread.datasets
         parameters = self._common | {theirs: settings[ours] for ours, theirs in _NAMES.items()}
         rounds = math.ceil(settings["max_iter"] * min(1, settings["learning_rate"] / self._least_rate))
         haste = settings["max_iter"] / rounds
@@ -80,12 +88,10 @@ class StandIn:
             for name in ("learning_rate", "lambda_l2"):
                 parameters[name] *= classes / (classes - 1)
         patience = max(_LEAST_PATIENCE, round(_PATIENCE / haste))
-        stopping = [lightgbm.early_stopping(patience, verbose=False, min_delta=1e-7)] if self._watched else []
-        booster = lightgbm.train(
-            parameters, self._train, rounds, self._watched, callbacks=stopping, keep_training_booster=True
-        )
+        stopping = [lightgbm.early_stopping(patience, verbose=False, min_delta=1e-7)] if watched else []
+        booster = lightgbm.train(parameters, train, rounds, watched, callbacks=stopping, keep_training_booster=True)
         # scikit-learn keeps the rounds after the best one.
-        output = np.asarray(booster.predict(self._held_out, num_iteration=-1, num_threads=parameters["num_threads"]))
+        output = np.asarray(booster.predict(self._held_out, num_iteration=-1, num_threads=1))
         return np.column_stack([1 - output, output]) if parameters["objective"] == "binary" else output
 
 

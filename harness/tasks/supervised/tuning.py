@@ -2,7 +2,7 @@
 
 import importlib
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -24,7 +24,6 @@ SPACE = {
 }
 CANDIDATES = 40
 FOLDS = 5
-Predictor = Callable[[Mapping[str, Any]], Floats]
 
 
 class _Race(NamedTuple):
@@ -56,8 +55,8 @@ def tune(
         """Score the field on one more fold, and rank it by all that it has been scored on."""
         train, held_out = folds[fold]
         training = problem.subset(train)
-        predict = _predictor(training, problem.features[held_out], threads, stand_in)
-        scores[field, fold] = [_merit(training, problem.target[held_out], predict(candidates[own])) for own in field]
+        outputs = _outputs(training, problem.features[held_out], [candidates[own] for own in field], threads, stand_in)
+        scores[field, fold] = [_merit(training, problem.target[held_out], output) for output in outputs]
         fits["LightGBM" if stand_in else "scikit-learn"] += len(field)
         return field[np.lexsort((field, -np.nanmean(scores[field], axis=1)))]
 
@@ -117,18 +116,15 @@ def _noise(problem: Problem, target: Any, merit: float) -> float:
     return float(np.sqrt((unexplained + 0.25 / informative) / informative))
 
 
-def _predictor(training: Problem, held_out: Floats, threads: int, stand_in: str | None) -> Predictor:
+def _outputs(
+    training: Problem, held_out: Floats, field: Sequence[Mapping[str, Any]], threads: int, stand_in: str | None
+) -> Iterator[Floats]:
     if stand_in:
         from harness.tasks.supervised.stand_in import StandIn
 
-        return StandIn(training, held_out, threads, rough=stand_in == "rough").predict
-
-    def predict(settings: Mapping[str, Any]) -> Floats:
-        model = training.fit(settings)
-        output: Floats = model.predict_proba(held_out) if training.classify else model.predict(held_out)
-        return output
-
-    return predict
+        return StandIn(training, held_out, rough=stand_in == "rough").predict_each(field, threads)
+    models = map(training.fit, field)
+    return (model.predict_proba(held_out) if training.classify else model.predict(held_out) for model in models)
 
 
 def _merit(training: Problem, target: Any, output: Floats) -> float:

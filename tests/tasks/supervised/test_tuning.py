@@ -42,7 +42,7 @@ def test_the_stand_in_starts_with_scikit_learns_own_trees(classes):
     settings = dict(learning_rate=0.1, max_leaf_nodes=8, min_samples_leaf=20, l2_regularization=1.0, max_iter=3)  # noqa: C408
     model = training.fit(settings)
     theirs = (model.predict_proba if classes else model.predict)(features[:500])
-    ours = StandIn(training, features[:500], threads=1).predict(settings)
+    (ours,) = StandIn(training, features[:500]).predict_each([settings], threads=1)
     assert np.abs(ours - theirs).mean() < 0.01 * theirs.std()
 
 
@@ -73,5 +73,11 @@ def test_a_hurried_stand_in_lands_near_the_slow_fit():
     training = problem(features[500:], target[500:], classify=False)
     settings = dict(learning_rate=0.01, max_leaf_nodes=8, min_samples_leaf=20, l2_regularization=1.0, max_iter=100)  # noqa: C408
     theirs = training.fit(settings).predict(features[:500])
-    ours = StandIn(training, features[:500], threads=1, rough=True).predict(settings)
+    (ours,) = StandIn(training, features[:500], rough=True).predict_each([settings], threads=1)
     assert np.abs(ours - theirs).mean() < 0.1 * theirs.std()
+
+
+def test_the_race_is_the_same_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setitem(tuning.SPACE, "max_iter", randint(2, 6))
+    stops_early = problem(*make_regression(20_000, 3, noise=50, random_state=0), classify=False)
+    assert tuning.tune(stops_early, "raced", 4) == tuning.tune(stops_early, "raced", 1)
