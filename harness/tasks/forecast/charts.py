@@ -15,7 +15,7 @@ from harness.tasks.forecast.series import SeriesSet
 _ENOUGH_ROWS = 20_000
 _MOST_METHODS = 6
 _MOST_HISTORY_DRAWN = 400
-_SQUARED = ("rmsse", "mse", "rmse")
+_SQUARED = ("pooled_rmsse", "rmsse", "mse", "rmse")
 
 
 def charts(data: SeriesSet, protocol: Protocol, outcome: Outcome) -> list[Chart]:

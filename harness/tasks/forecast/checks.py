@@ -12,6 +12,9 @@ from harness.tasks.forecast.existing import coverage
 from harness.tasks.forecast.options import Options
 from harness.tasks.forecast.series import SeriesSet
 
+# With more filled in, the score would be the naive forecast's as much as the column's.
+_MOST_MISSING_FORECASTS = 0.1
+
 
 def describe(data: SeriesSet, protocol: Protocol, options: Options) -> Description:
     summary = (
@@ -47,12 +50,12 @@ def _span(values: Ints) -> str:
 
 
 def _of_series(data: SeriesSet, options: Options) -> Iterator[Check]:
-    if windows.is_intermittent(data, options):
+    if intermittent := windows.is_intermittent(data, options):
         yield Check(
             "intermittent",
             f"Demand is intermittent: {windows.intermittent_share(data, options):.0%} of the series are 0 in about "
             "a quarter of their periods or more. MAE and MASE reward the median, which is often 0, so forecasting "
-            "no demand can win them. Read RMSSE and RMSE, which reward the mean.",
+            "no demand can win them, and RMSSE too. Read pooled RMSSE and RMSE, which reward the mean.",
         )
     if data.frequency.unit == "number" and not options.season and data.seasons.max() == 1:
         yield Check("no_season", "Numbered periods suggest no season, so it is 1. If there is one, give --season.")
@@ -61,7 +64,9 @@ def _of_series(data: SeriesSet, options: Options) -> Iterator[Check]:
         yield Check(
             "unequal_ends",
             f"{np.count_nonzero(ends < ends.max()):,} of {len(ends):,} series end before the last period. "
-            "Each is forecast at origins counted back from its own end.",
+            "Each is forecast at origins counted back from its own end."
+            + " The linear maps run on such data only with --lookback."
+            * (not options.lookback and not intermittent),
         )
 
 
@@ -91,6 +96,11 @@ def _of_forecast_columns(data: SeriesSet, origins: Ints) -> Iterator[Check]:
         missing, scored = coverage(data, forecasts, origins)
         if missing == scored:
             raise UsageError(f"The column {name!r} has no forecast for any period that is scored. Leave it out.")
+        lacks = f"{name!r} lacks {missing:,} of {scored:,} scored periods"
+        if missing > _MOST_MISSING_FORECASTS * scored:
+            raise UsageError(
+                f"The column {lacks}, which begin after {data.time_before(origins).min()}. Fill them in, score only "
+                "the latest windows with --splits, or leave the column out."
+            )
         if missing:
-            message = f"{name!r} lacks {missing:,} of {scored:,} scored periods. Those take the naive forecast."
-            yield Check("missing_forecasts", message, name)
+            yield Check("missing_forecasts", f"{lacks}. Those take the naive forecast.", name)

@@ -24,7 +24,7 @@ _RELATIVE, _POOLED, _WON = (
     "Series won in a window (ties halved)",
 )
 _TIE = 1e-9
-_PARTLY_DEFINED = ("mase", "rmsse", "mape", "naive2_mase")
+_PARTLY_DEFINED = ("mase", "rmsse", "msse", "mape", "naive2_mase")
 
 
 class _Terms:
@@ -67,12 +67,14 @@ class Scorable:
     def __init__(self, truth: Truth, prediction: Columns) -> None:
         self.losses = losses = losses_of(truth, prediction)
         known = truth.columns
+        scaled_squares = losses["squared_error"] / known["periods"] / known["squared_scale"]
         terms = {
             "absolute": losses["absolute_error"],
             "squared": losses["squared_error"],
             "smape": losses["smape"],
             "mase": losses["absolute_error"] / known["periods"] / known["scale"],
-            "rmsse": np.sqrt(losses["squared_error"] / known["periods"] / known["squared_scale"]),
+            "rmsse": np.sqrt(scaled_squares),
+            "msse": scaled_squares,
             "mape": losses["mape"],
         }
         self._own, self._known = _Terms(_batched(terms, truth, "absolute", "squared")), _known_terms(truth)
@@ -109,6 +111,9 @@ def metrics(options: Options, truth: Truth) -> Sequence[Metric]:
         _error("mase", "MASE", lambda t: t["mase"] / t["scaled_rows"], _NO_SCALE),
         _error("rmsse", "RMSSE", lambda t: t["rmsse"] / t["scaled_rows"], _NO_SCALE),
     ]
+    if truth.extras["intermittent"][0]:
+        # A root for each window makes a miss in a window with no demand an absolute error, which favours zero.
+        found.append(_error("pooled_rmsse", "pooled RMSSE", lambda t: np.sqrt(t["msse"] / t["scaled_rows"]), _NO_SCALE))
     if not options.standardise:
         found += [
             _error("smape", "sMAPE", lambda t: t["smape"] / t["rows"]),
@@ -141,5 +146,5 @@ def metrics(options: Options, truth: Truth) -> Sequence[Metric]:
 
 
 def _primary(truth: Truth) -> str:
-    scaled, unscaled = ("rmsse", "rmse") if truth.extras["intermittent"][0] else ("mase", "mae")
+    scaled, unscaled = ("pooled_rmsse", "rmse") if truth.extras["intermittent"][0] else ("mase", "mae")
     return unscaled if np.isnan(truth.columns["scale"]).all() else scaled

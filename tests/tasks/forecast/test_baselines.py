@@ -93,7 +93,8 @@ def test_croston_on_no_demand_and_on_one_demand():
 def test_the_ladder_suits_the_data():
     sparse = long(dict(enumerate(np.random.default_rng(0).poisson(0.4, (12, 40)))))
     case = Case(sparse, horizon=4)
-    assert (case.ladder.floor, case.ladder.simple, next(iter(case.scores("zero")))) == ("zero", "croston", "rmsse")
+    assert (case.ladder.floor, case.ladder.simple) == ("zero", "croston")
+    assert next(iter(case.scores("zero"))) == "pooled_rmsse"
     assert "reward the median" in case.checks["intermittent"]
     assert Case(sparse, horizon=4, demand="smooth").ladder.floor == "naive"
 

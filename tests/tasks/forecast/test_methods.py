@@ -76,3 +76,10 @@ def test_forecasts_made_elsewhere_are_matched_by_series_and_time():
     ]:
         with pytest.raises(UsageError, match=message):
             Case(TABLE, horizon=6, splits=2, predictions={"mine": frame})
+
+
+def test_a_column_that_is_mostly_blank_is_not_scored_as_naive_under_its_name():
+    table = TABLE.assign(plan=TABLE["y"].where(TABLE["ds"] >= TABLE["ds"].unique()[-6]))
+    with pytest.raises(UsageError, match=r"lacks 18 of 36 scored periods.*--splits"):
+        Case(table, horizon=6, splits=2, forecast_col="plan")
+    assert Case(table, horizon=6, splits=1, forecast_col="plan").scores("plan")["mae"] == 0

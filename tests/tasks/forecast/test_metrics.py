@@ -73,3 +73,15 @@ def test_the_dropped_batch_is_a_second_metric():
     scores = Case(long({"a": values}), horizon=1, borders=(20, 30, 40), batch=4).scores("naive")
     assert scores["mae"] == pytest.approx(np.diff(values)[29:].mean())
     assert scores["mae_full_batches"] == pytest.approx(np.diff(values)[29:37].mean())
+
+
+@pytest.mark.parametrize("horizon", [1, 6])
+def test_on_intermittent_demand_the_primary_metric_prefers_the_true_mean_to_zero(horizon):
+    demand = np.random.default_rng(0).poisson(0.15, (400, 48))
+    case = Case(long(dict(enumerate(demand))).assign(plan=0.15), horizon=horizon, season=1, forecast_col="plan")
+    true, zero = case.scores("plan"), case.scores("zero")
+    assert next(iter(true)) == "pooled_rmsse"
+    assert true["pooled_rmsse"] < zero["pooled_rmsse"] and true["rmsse"] > zero["rmsse"]
+    scale = (np.diff(demand[:, :-horizon]) ** 2).mean(axis=1)
+    errors = ((demand[:, -horizon:] - 0.15) ** 2).mean(axis=1)
+    assert true["pooled_rmsse"] == pytest.approx(np.sqrt(np.mean(errors[scale > 0] / scale[scale > 0])))
