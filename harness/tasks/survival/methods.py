@@ -107,7 +107,7 @@ def _read(function: Any, times: Floats) -> Floats:
     """scikit-survival's step function repeats its first value before its first time, and raises after its last."""
     if not comes_from(function, "sksurv"):
         return np.asarray(function(times), dtype=float)
-    return np.where(times < function.x[0], 1.0, function(times.clip(function.x[0], function.x[-1])))
+    return np.asarray(np.where(times < function.x[0], 1.0, function(times.clip(function.x[0], function.x[-1]))))
 
 
 def _in_batches(curves: Callable[[pd.DataFrame], Floats], test: pd.DataFrame, fold: Fold) -> Floats:

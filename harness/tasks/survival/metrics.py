@@ -1,4 +1,4 @@
-"""Concordance and Brier scores. The censoring weights come from the training rows, as in scikit-survival."""
+"""Concordance and Brier scores."""
 
 from functools import cached_property, partial
 
@@ -12,19 +12,21 @@ from harness.tasks.survival.curves import GRID_POINTS, QUARTILES, Lifetimes
 
 _RANKING, _CURVES = "Ranking", "Survival probabilities"
 _NO_PAIRS = "no test row is known to have outlived an event, so there are no comparable pairs"
-_NO_SPAN = "the training events before the end of follow-up fall at fewer than two times"
+_NO_SPAN = "too few rows are followed for that long, or the training events fall at fewer than two times"
 
 
-def truth_of(train: Lifetimes, test: Lifetimes, times: Floats, rows: Ints, units: Ints) -> Truth:
-    uncensored = train.uncensored()
+def truth_of(train: Lifetimes, test: Lifetimes, times: Floats, rows: Ints, units: Ints, alike: bool = True) -> Truth:
+    """Censoring is estimated on the training rows, as in scikit-survival, only if both parts are censored `alike`."""
+    censoring = train if alike else test
+    uncensored, limit = censoring.uncensored(), censoring.limit()
     followed = uncensored.at(test.time)
     weight = np.divide(test.event, followed, out=np.zeros(len(followed)), where=followed > 0)
     columns = {"row": rows, "time": test.time, "event": test.event, "censoring_weight": weight}
     extras = {
         "times": times,
-        "uncensored": uncensored.at(times),
+        "uncensored": uncensored.at(times) * (alike | (times < limit)),
         "kaplan_meier": train.survival().at(times),
-        "limit": np.array([train.limit()]),
+        "limit": np.array([limit]),
     }
     return Truth(columns, units, extras, effective_units=int(test.event.sum()))
 
@@ -34,7 +36,7 @@ def lifetimes_in(truth: Truth) -> Lifetimes:
 
 
 def brier_losses(truth: Truth, survival: Floats) -> Floats:
-    """[rows, times]; NaN at a time by which every training row had left."""
+    """[rows, times]; NaN at a time past the end of follow-up."""
     ended = truth.columns["time"][:, None] <= truth.extras["times"]
     followed = np.where(truth.extras["uncensored"] > 0, truth.extras["uncensored"], np.nan)
     losses = np.where(ended, survival**2 * truth.columns["censoring_weight"][:, None], (1 - survival) ** 2 / followed)
@@ -54,10 +56,11 @@ class Scorable:
 
     @cached_property
     def _losses(self) -> Floats:
-        grid = self._truth.extras["times"][:GRID_POINTS]
-        curves = self._prediction["survival"], self._truth.extras["kaplan_meier"]
+        extras = self._truth.extras
+        grid = extras["times"][: int(np.count_nonzero(extras["uncensored"][:GRID_POINTS])) or 1]
+        curves = self._prediction["survival"], extras["kaplan_meier"]
         own, floor = (brier_losses(self._truth, survival) for survival in curves)
-        integrals = [np.trapezoid(each[:, :GRID_POINTS], grid) / np.ptp(grid) for each in (own, floor)]
+        integrals = [np.trapezoid(each[:, : len(grid)], grid) / np.ptp(grid) for each in (own, floor)]
         return np.column_stack([own, *integrals, np.ones(len(own))])
 
     @per_chunk

@@ -19,9 +19,9 @@ from harness.tasks.survival.data import Cohort, Fold, prepare
 from harness.tasks.survival.metrics import Scorable, survival_metrics, truth_of
 from harness.tasks.survival.options import Options
 from harness.tasks.tabular.checks import target_checks
-from harness.tasks.tabular.splits import split_table
+from harness.tasks.tabular.splits import split_table, uses_official
 
-_SUSPICIOUS = 0.97
+_SUSPICIOUS = 0.9
 # A score counts as backwards when it is this many of chance's standard errors below 0.5.
 _BACKWARDS_AT_Z = 3
 
@@ -72,8 +72,10 @@ class Survival(Task[Options, Cohort, Fold]):
 
     def truth(self, data: Cohort, split: Split, options: Options) -> Truth:
         test, table = split.test, data.table
+        # Rows that began later have been followed for less time.
+        alike = table.time is None and not uses_official(table, options)
         return truth_of(
-            data.training(split), data.lifetimes[test], data.times(split), table.rows[test], table.units[test]
+            data.training(split), data.lifetimes[test], data.times(split), table.rows[test], table.units[test], alike
         )
 
     def metrics(self, options: Options, truth: Truth) -> Sequence[Metric]:
@@ -85,7 +87,7 @@ class Survival(Task[Options, Cohort, Fold]):
     def review(self, data: Cohort, protocol: Protocol, outcome: Outcome) -> Sequence[Check]:
         scores = outcome.scores.query("metric == 'concordance'").groupby("method", sort=False)["value"].mean()
         tested = np.unique(np.concatenate([split.test for split in protocol.splits]))
-        noise = 1 / np.sqrt(6 * max(1, data.lifetimes.event[tested].sum()))
+        noise = 1 / np.sqrt(6 * max(1, int(data.lifetimes.event[tested].sum())))
         advice = "A risk must be higher for rows whose event comes sooner; if this one is a lifetime, negate it."
         checks = [
             Check("backwards_risk", f"{method} has a concordance of {value:.3f}, well below chance. {advice}")

@@ -232,3 +232,23 @@ def test_deepsurv_splits():
             (split,) = protocol.splits
             risk, test = cox.predict(TASK.fold(data, split), CONTEXT).columns["risk"], data.lifetimes[split.test]
             assert concordance_index(test.time, -risk, test.event) == pytest.approx(concordance, abs=0.002)
+
+
+def test_brier_scores_of_a_later_period_allow_for_its_shorter_follow_up():
+    """Everyone is censored on one date. With no signal, the true score at a time is S(1 - S)."""
+    rng, rows = np.random.default_rng(0), 20_000
+    start, life = rng.uniform(0, 1500, rows), rng.exponential(600, rows)
+    frame = pd.DataFrame(
+        {
+            "start": start,
+            "x": rng.normal(size=rows),
+            "days": np.minimum(life, 1500 - start),
+            "left": life < 1500 - start,
+        }
+    )
+    options = {"event_col": "left", "time_col": "start", "brier_at": [150, 400], "splits": 1, "jobs": 1}
+    scores = harness.compare(frame, "days", baselines=["kaplan_meier"], **options).scores.set_index("metric")
+    alive = np.exp(-150 / 600)
+    assert scores["value"]["brier_at_150"] == pytest.approx(alive * (1 - alive), abs=0.015)
+    assert "followed for that long" in scores["reason"]["brier_at_400"]
+    assert 0 < scores["value"]["integrated_brier"] < 0.25
