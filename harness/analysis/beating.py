@@ -105,4 +105,5 @@ def _mean(results: Results, lifts: Sequence[_Lift], baseline: str, margin: Margi
     kind = f"mean lift on {len(rows)} datasets" if len(rows) > 1 else "lift"
     verb = "beats" if established else "is worse than" if estimate + reach < 0 else "is not shown to beat"
     by = f" by more than {margin}" * (bool(margin.size) and estimate + reach >= 0)
-    return established, f"{rows[0].method} {verb} {baseline}{by}: its {kind} is {figures} {metric.label}."
+    unit = metric.label if relative else wording.unit(metric)
+    return established, f"{rows[0].method} {verb} {baseline}{by}: its {kind} is {figures} {unit}."

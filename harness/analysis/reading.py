@@ -51,8 +51,8 @@ def headline(results: Results, dataset: DatasetRecord, method: str) -> str:
     if metric is None:
         return f"{method} has no {primary.label} ({results.status(dataset, method)})."
     opening = f"{method}:" if metric == primary else f"{method} has no {primary.label}, but"
-    rival = _rival(results, dataset, method)
-    others = {dataset.floor_for(metric.name), dataset.simple, dataset.process, rival} - {method}
+    rivals = _rivals(results, dataset, method)
+    others = {dataset.floor_for(metric.name), dataset.simple, dataset.process, *rivals} - {method}
     sentences = [f"{opening} {_comparison(results, dataset, method, others, metric)}"]
     process = dataset.process
     if process and process != method and process in dataset.method_names:
@@ -69,10 +69,11 @@ def advice(results: Results, dataset: DatasetRecord) -> list[str]:
     if dataset.scheme == "in_sample" or len(rungs) < 2:
         return []
     reader = _Reader(results, dataset, rungs)
-    steps = reader.next_steps()
-    if leaks := [check.code for check in dataset.checks if "leak" in check.code]:
-        steps = [f"Settle the {leaks[0]} check first: until then these scores may mean nothing.", steps[0]]
-    users = _applying(results, dataset)
+    steps, users = reader.next_steps(), _applying(results, dataset)
+    if doubts := [check.code for check in dataset.checks if "leak" in check.code or check.code == "weak_clusters"]:
+        steps = [f"Settle the {doubts[0]} check first: until then these scores may mean nothing.", steps[0]]
+    elif len(users) <= MOST_SUBJECTS and any(map(reader.clears_the_bar, users)):
+        steps = steps[:1]
     standings = map(reader.standing, users) if len(users) <= MOST_SUBJECTS else [reader.tally(users)]
     return [*steps, *reader.losers(), *filter(None, standings)]
 
@@ -104,20 +105,20 @@ class _Reader:
         if found is None or method == over:
             return ""
         metric = self._dataset.metric(found.metric)
-        unit = f"{'points of ' * metric.percent}{metric.label}"
-        return f" (the lift of {self._name(method)} is {wording.interval(found, metric)} {unit})"
+        return f" (the lift of {self._name(method)} is {wording.interval(found, metric)} {wording.unit(metric)})"
 
     def next_steps(self) -> list[str]:
+        """The bar, and then what to do if nothing clears it."""
         dataset, best, floor = self._dataset, self._best, self._floor
         over_floor = self._verdict(best, floor)
         if over_floor == "undetermined":
             return ["There is too little test data for an interval, so no rung can be called the bar. Get more."]
         if over_floor and not any(self._verdict(rung, floor) == "better" for rung in self._rungs):
             if self._verdict(dataset.process, dataset.floor) == "better":
-                return [f"The bar is {self._name(dataset.process)}: no other rung clearly beats the floor. Keep it."]
+                return [f"The bar is {self._name(dataset.process)}: no other rung clearly beats the floor.", "Keep it."]
             return [
-                f"The bar is {self._name(floor)}: no rung clearly beats it{self._quoted(best, floor)}. Revisit the "
-                "data (more of it, or more telling inputs) before trying other models."
+                f"The bar is {self._name(floor)}: no rung clearly beats it{self._quoted(best, floor)}.",
+                "Revisit the data (more of it, or more telling inputs) before trying other models.",
             ]
         metric = dataset.metric(dataset.primary)
         score = wording.number(self._results.score(dataset, best, metric.name), metric)
@@ -126,17 +127,23 @@ class _Reader:
     def _unbeaten(self, rung: str | None) -> str:
         doubt = self._quoted(self._best, rung)
         unless = ", unless such a gain matters" if doubt else ""
-        return f"No baseline clearly beats {self._name(rung)}{doubt}: ship it{unless}."
+        return f"No baseline clearly beats {self._name(rung)}{doubt}, so ship {self._name(rung)}{unless}."
+
+    def _is_beaten(self, rung: str | None) -> bool:
+        """The best score may be too noisy to beat a rung that a steadier one does beat."""
+        return any(self._verdict(other, rung) == "better" for other in self._rungs)
+
+    def clears_the_bar(self, method: str) -> bool:
+        return self._verdict(method, self._best) == "better"
 
     def _choice(self) -> str:
         dataset, best = self._dataset, self._best
         simple, strong, process = dataset.simple, dataset.strong, dataset.process
-        over_process = [self._verdict(rung, process) for rung in (best, simple, strong)]
-        if over_process[0] in ("tie", "worse") and "better" not in over_process:
+        if self._verdict(best, process) in ("tie", "worse") and not self._is_beaten(process):
             return self._unbeaten(process)
         # A rung that is only too noisy to lose to the best is no choice, so it must beat the floor as well.
         useful = [rung for rung in self._rungs if self._verdict(rung, self._floor) == "better"]
-        enough = [rung for rung in useful if self._verdict(best, rung) == "tie"]
+        enough = [rung for rung in useful if self._verdict(best, rung) == "tie" and not self._is_beaten(rung)]
         curved = self._verdict(strong, simple) == "better"
         if simple in enough and not curved:
             simpler = f" Even {self._name(enough[0])} cannot be told apart from the bar."
@@ -151,7 +158,7 @@ class _Reader:
         if best == self._searched and self._verdict(best, strong) == "better":
             return f"Tuning pays: {best} is the baseline to ship."
         if enough and enough[0] != best:
-            return f"Ship {self._name(enough[0])}, the simplest rung that cannot be told apart from the bar."
+            return f"Ship {self._name(enough[0])}, the simplest rung that no baseline clearly beats."
         return f"Ship {self._name(best)}."
 
     def losers(self) -> list[str]:
@@ -192,11 +199,12 @@ def _best(results: Results, dataset: DatasetRecord, methods: Sequence[str]) -> s
     return methods[int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))]
 
 
-def _rival(results: Results, dataset: DatasetRecord, method: str) -> str | None:
-    """For a user's method, the strong rung; for a baseline, the best of the others above the floor."""
+def _rivals(results: Results, dataset: DatasetRecord, method: str) -> list[str | None]:
+    """The best of the other baselines from the floor up, and for a user's method the strong rung too."""
     rungs, floor = [rung.name for rung in dataset.methods if rung.baseline], dataset.floor_for(dataset.primary)
     others = [name for name in rungs[rungs.index(floor) if floor in rungs else 0 :] if name != method]
-    return _best(results, dataset, others) if method in rungs and others else dataset.strong
+    best = _best(results, dataset, others) if others else None
+    return [best] if method in rungs else [best, dataset.strong]
 
 
 def shared_metric(results: Results, dataset: DatasetRecord, one: str, other: str) -> MetricInfo | None:

@@ -36,5 +36,10 @@ def interval(lift: Lift, metric: MetricInfo, scale: float | None = None) -> str:
     return f"{estimate} ± {number(lift.high - lift.estimate, metric, scale, signed=True)[1:]}"
 
 
+def unit(metric: MetricInfo) -> str:
+    """Of a lift."""
+    return f"{'points of ' * metric.percent}{metric.label}"
+
+
 def seconds(value: float) -> str:
     return MISSING if math.isnan(value) else "<0.01" if value < 0.005 else f"{value:,.{2 if value < 10 else 0}f}"

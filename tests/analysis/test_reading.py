@@ -17,7 +17,7 @@ METRICS = [
 FLOORS = {"majority": (0.5, 0.55), "prior": (0.5, 0.55)}
 
 
-def run_of(scores, **fields):
+def run_of(scores, wobbles=None, **fields):
     """Five folds around these (AUC, accuracy) means. A difference of 0.01 is a tie, and one of 0.08 is clear."""
     scores = FLOORS | {name: own if isinstance(own, tuple) else (own, own) for name, own in scores.items()}
     record = {
@@ -39,7 +39,7 @@ def run_of(scores, **fields):
     dataset = DatasetRecord.model_construct(**record | fields)
     rng, rows = np.random.default_rng(0), []
     for method, means in scores.items():
-        wobble = rng.permutation(np.linspace(-0.02, 0.02, 5))
+        wobble = rng.permutation(np.linspace(-0.02, 0.02, 5)) * (wobbles or {}).get(method, 1)
         rows += [
             ("d", method, s, m.name, mean + wobble[s]) for m, mean in zip(METRICS, means, strict=True) for s in range(5)
         ]
@@ -107,3 +107,19 @@ def test_a_leak_comes_before_any_advice():
 def test_in_sample_scores_earn_no_verdict():
     run = run_of({"linear": 0.9}, scheme="in_sample")
     assert (headline(*run, "linear"), advice(*run)) == ("linear: 0.900 ROC AUC, against 0.500 for the prior.", [])
+
+
+def test_the_headline_names_a_low_rung_that_beats_the_method():
+    run = run_of({"stump": 0.95, "linear": 0.6, "boosted": 0.7, "mine": 0.8})
+    assert headline(*run, "mine").endswith("and boosted; worse than the stump.")
+
+
+@pytest.mark.parametrize("linear", [0.5, 0.8])
+def test_no_other_step_is_advised_once_a_method_clears_the_bar(linear):
+    bar, standing = advice(*run_of({"linear": linear, "mine": 0.95}))
+    assert bar.startswith("The bar is") and standing.startswith("mine clears the bar")
+
+
+def test_a_rung_that_loses_to_any_baseline_is_not_shipped():
+    run = run_of({"linear": 0.7, "stump": 0.8, "boosted": 0.81}, wobbles={"boosted": 8})
+    assert advice(*run)[1].startswith("Ship the stump")

@@ -15,6 +15,7 @@ STARTS = 10
 MOST_CHOSEN = 12
 _MOST_FITTED = 50_000
 _ROWS_FOR_CHOOSING = 2_000
+_ROWS_IN_A_CLOUD = 1_000
 
 
 def one_cluster(fold: Fold, context: Context) -> Prediction:
@@ -33,7 +34,20 @@ def kmeans(fold: Fold, context: Context) -> Prediction:
     def clusterer(rows: Ints, fit: int) -> Ints:
         return _kmeans(fold.points, rows, details["k"], context.seed + fit) if fit else labels
 
-    return fold.prediction(clusterer, **details)
+    return fold.prediction(
+        clusterer, **details, cloud_silhouette=_of_one_cloud(fold.points, details["k"], context.seed)
+    )
+
+
+def _of_one_cloud(points: Floats, k: int, seed: int) -> float:
+    """The silhouette that k-means gets on no groups: even points with these principal axes, as in the gap statistic."""
+    from sklearn.metrics import silhouette_score
+
+    points = points[sample(len(points), _ROWS_IN_A_CLOUD, seed)]
+    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    cloud = np.random.default_rng(seed).random((len(points), len(spreads))) * spreads
+    labels = _kmeans(cloud, np.arange(len(cloud)), k, seed, starts=3)
+    return float(silhouette_score(cloud, labels)) if 1 < len(np.unique(labels)) < len(cloud) else 0.0
 
 
 def _on_all_rows(fold: Fold, seed: int) -> tuple[Ints, dict[str, Any]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from harness.contract.chart import Chart, Panel, Series
-from harness.contract.data import Floats, Ints
+from harness.contract.data import Floats, Ints, Prediction
 from harness.contract.task import Outcome
 from harness.tasks.cluster.data import Grouped
 from harness.tasks.unsupervised.space import points, sample
@@ -15,7 +15,7 @@ _MOST_LOOKS = 15
 def cluster_map(data: Grouped, scored: Ints, outcome: Outcome) -> list[Chart]:
     shown = sample(len(scored), _MOST_POINTS, data.rows.seed)
     partitions = {
-        method: outcome.prediction(method, 0).columns["cluster"][shown]
+        method: _clusters(outcome.prediction(method, 0))[shown]
         for method in outcome.methods
         if method not in ("one_cluster", "random")
     }
@@ -35,6 +35,11 @@ def cluster_map(data: Grouped, scored: Ints, outcome: Outcome) -> list[Chart]:
     ]
     caption = f"{len(shown):,} rows, scaled as k-means sees them. Clusters are numbered to match the first panel."
     return [Chart(name="clusters", title="The clusters", caption=caption, panels=panels)]
+
+
+def _clusters(prediction: Prediction) -> Ints:
+    """Noise is scored as cluster 0, but drawn as none."""
+    return np.asarray(prediction.columns["cluster"] - prediction.details.get("has_noise", False))
 
 
 def _principal_plane(space: Floats) -> Floats:

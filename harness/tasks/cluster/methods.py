@@ -43,7 +43,7 @@ def cluster(method: Any, fold: Fold) -> Prediction:
     summary = f"{found.details['clusters'] - bool(noise[0])} clusters"
     if noise[0]:
         summary += f", and {noise[0]:.1%} of the rows as noise, which is scored as one more"
-    return Prediction(found.columns, {**found.details, "summary": summary})
+    return Prediction(found.columns, {**found.details, "summary": summary, "has_noise": bool(noise[0])})
 
 
 def _labels(model: Any, frame: Any) -> Any:

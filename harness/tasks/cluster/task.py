@@ -18,6 +18,8 @@ from harness.tasks.unsupervised.space import sample
 
 # Kaufman and Rousseeuw's bound for "no substantial structure".
 _WEAK_SILHOUETTE = 0.25
+# Two samples of one cloud can differ by this much.
+_ABOVE_A_CLOUD = 0.04
 
 
 class Cluster(Task[Options, Grouped, Fold]):
@@ -83,10 +85,12 @@ class Cluster(Task[Options, Grouped, Fold]):
 
     def review(self, data: Grouped, protocol: Protocol, outcome: Outcome) -> Sequence[Check]:
         best = outcome.scores.query("metric == 'silhouette' and method != 'random'")["value"].max()
-        if data.labels is not None or not best < _WEAK_SILHOUETTE:
+        cloud = outcome.prediction("kmeans", 0).details["cloud_silhouette"] if "kmeans" in outcome.methods else None
+        if data.labels is not None or not best < max(_WEAK_SILHOUETTE, (cloud or 0) + _ABOVE_A_CLOUD):
             return []
+        beside = "" if cloud is None else f" (k-means gets {cloud:.2f} on one even cloud of this shape)"
         message = (
-            f"The best silhouette is {best:.2f}, so the rows may have no distinct groups. "
+            f"The best silhouette is {best:.2f}{beside}, so the rows may have no distinct groups. "
             "Cutting up one cloud also beats random clusters."
         )
         return [Check("weak_clusters", message)]

@@ -151,3 +151,11 @@ def test_without_labels_the_silhouette_leads_and_one_cloud_is_called_weak(cli):
 @pytest.mark.public_data
 def test_the_published_values_reproduce():
     assert harness.bench("clustering", jobs=1).published["verdict"].tolist() == ["reproduced"] * 6
+
+
+@pytest.mark.parametrize(("apart", "weak"), [(0, True), (6, False)])
+def test_a_flat_cloud_is_called_weak_though_its_silhouette_is_not_low(cli, apart, weak):
+    points = np.random.default_rng(0).normal(size=(600, 2)) + apart * np.eye(3, 2).repeat(200, axis=0)
+    pd.DataFrame(points).add_prefix("x").to_csv("t.csv", index=False)
+    done = cli("compare", "t.csv", "--task", "cluster", "--jobs", 1, "--no-report")
+    assert ("Settle the weak_clusters check" in done.out) == weak
