@@ -177,7 +177,7 @@ class Run:
         }
         if name is not None and name not in available:
             raise unknown("figure", name, available)
-        return figures.draw(available[name or "ladder"])
+        return figures.draw(charts.coloured(self.results, available[name or "ladder"]))
 
     def report(self, folder: str | Path | None = None) -> Path:
         """Render HTML, Markdown, LaTeX, CSV and figures into `folder`; by default, `reports/<name>`."""

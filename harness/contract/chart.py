@@ -47,3 +47,7 @@ class Chart(Strict):
     title: str
     caption: str = ""
     panels: Sequence[Panel]
+    same_scale: bool = False
+    """The panels share their y axis."""
+    methods: Sequence[str] = ()
+    """The report fills in the run's, so that each has the same colour in every figure."""

@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from harness.analysis import across, wording
 from harness.analysis.lifts import gains, lift, rung_below
 from harness.contract.chart import Chart, Panel, Series
+from harness.report.blocks import Block, Figure, flattened
 from harness.report.dataset_view import short_title
 from harness.report.suite_view import applying, families, methods_in
 from harness.store.manifest import DatasetRecord
@@ -20,6 +22,16 @@ _SHORTEST_TIME = 1e-3
 def all_charts(results: Results) -> list[Chart]:
     own = [chart for dataset in results.manifest.datasets for chart in of_task(results, dataset)]
     return [*ladder(results), *across_splits(results), *cost(results), *own]
+
+
+def coloured(results: Results, chart: Chart) -> Chart:
+    """The user's methods have first pick of the colours."""
+    methods = sorted((m for dataset in results.manifest.datasets for m in dataset.methods), key=lambda m: m.baseline)
+    return chart.model_copy(update={"methods": list(dict.fromkeys(method.name for method in methods))})
+
+
+def shown_in(results: Results, blocks: Sequence[Block]) -> list[Chart]:
+    return [coloured(results, block.chart) for block in flattened(blocks) if isinstance(block, Figure)]
 
 
 def of_task(results: Results, dataset: DatasetRecord) -> list[Chart]:

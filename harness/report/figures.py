@@ -41,7 +41,7 @@ def draw(chart: Chart) -> Figure:
     columns = 1 if len(panels) == 1 else 2
     rows = [panels[first : first + columns] for first in range(0, len(panels), columns)]
     heights = [max(_height(panel, columns) for panel in row) for row in rows]
-    styles = looks([series.label for panel in panels for series in panel.series if not series.reference])
+    styles = looks([series.label for panel in panels for series in panel.series if not series.reference], chart.methods)
     # Baselines of different tasks share looks, so one legend for them all would be ambiguous.
     apart = columns > 1 and len(set(styles.values())) < len(styles)
     with _styled():
@@ -49,7 +49,9 @@ def draw(chart: Chart) -> Figure:
         grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
         legend: dict[str, Any] = {}
         for position, panel in enumerate(panels):
-            axes = figure.add_subplot(grid[divmod(position, columns)])
+            axes = figure.add_subplot(
+                grid[divmod(position, columns)], sharey=figure.axes[0] if position and chart.same_scale else None
+            )
             own = {} if apart else legend
             for series in panel.series:
                 handle = _draw_series(

@@ -7,7 +7,8 @@ from html import escape
 import jinja2
 
 from harness.report import outline
-from harness.report.blocks import Block, Figure, flattened
+from harness.report.blocks import Block
+from harness.report.charts import shown_in
 from harness.report.drawing import drawn
 from harness.store.results import Results
 
@@ -25,7 +26,7 @@ def page(title: str, blocks: Sequence[Block], svgs: Mapping[str, bytes]) -> str:
 def embedded(results: Results) -> str:
     """The page in a frame of its own, so that its style does not reach the notebook around it."""
     blocks = outline.full(results)
-    charts = [block.chart for block in flattened(blocks) if isinstance(block, Figure)]
+    charts = shown_in(results, blocks)
     files = drawn(charts, results.manifest.provenance.jobs)
     svgs = {chart.name: own["svg"] for chart, own in zip(charts, files, strict=True)}
     source = escape(page(results.manifest.title, blocks, svgs))

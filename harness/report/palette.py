@@ -1,6 +1,6 @@
 """Each method's colour, marker and dashes. Colours are Okabe and Ito's and Paul Tol's colour-blind-safe sets."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import cycle, product
 
 INK = "#222222"
@@ -31,13 +31,14 @@ _BASELINES: dict[Look, str] = {
 _FIXED = {name: look for look, names in _BASELINES.items() for name in names.split()}
 
 
-def looks(labels: Iterable[str]) -> dict[str, Look]:
-    """A baseline looks the same in every figure. Anything else takes the next free look."""
-    labels = list(dict.fromkeys(labels))
+def looks(drawn: Sequence[str], methods: Sequence[str] = ()) -> dict[str, Look]:
+    """A baseline looks the same in every figure, as do a run's other `methods`. The rest take the next free look."""
+    labels = list(dict.fromkeys([*methods, *drawn] if set(drawn) & set(methods) else drawn))
     found = {label: _FIXED[label] for label in labels if label in _FIXED}
     colours = (
         (_RED, _WINE, _PINK, _ORANGE) if found else (_RED, _BLUE, _GREEN, _WINE, _ORANGE, _SKY, _INDIGO, _OLIVE, _PINK)
     )
-    strokes = (("o", "-"), ("s", "--"), ("^", ":"), ("D", "-."))
+    strokes = (("o", "-"), ("s", "--"), ("^", ":"), ("D", "-."), ("v", "--"), ("P", ":"))
     spare = cycle((colour, marker, dashes) for (marker, dashes), colour in product(strokes, colours))
-    return {label: found.get(label) or next(spare) for label in labels}
+    every = {label: found.get(label) or next(spare) for label in labels}
+    return {label: every[label] for label in drawn}

@@ -12,7 +12,8 @@ from harness.contract.digest import digest
 from harness.contract.errors import UsageError
 from harness.contract.paths import write_atomically
 from harness.report import html, latex, markdown, outline
-from harness.report.blocks import Figure, Table, flattened
+from harness.report.blocks import Table
+from harness.report.charts import shown_in
 from harness.report.drawing import drawn
 from harness.report.spreadsheet import to_csv
 from harness.store.results import Results
@@ -23,7 +24,7 @@ _LEDGER = ".harness-report.json"
 def write_report(results: Results, folder: Path) -> Path:
     ledger = _read_ledger(folder)
     title, blocks = results.manifest.title, outline.full(results)
-    charts = [block.chart for block in flattened(blocks) if isinstance(block, Figure)]
+    charts = shown_in(results, blocks)
     files, drawn_from = _figures(charts, folder, ledger, results.manifest.provenance.jobs)
     svgs = {chart.name: files[f"figures/{chart.name}.svg"] for chart in charts}
     tables = [block for block in blocks if isinstance(block, Table)]

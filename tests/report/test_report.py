@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 import matplotlib
 import pytest
+from forecasting import COLUMNS, long, seasonal
 from markdown_it import MarkdownIt
 from samples import QUICK, table
 from sklearn.naive_bayes import GaussianNB
@@ -142,3 +143,15 @@ def test_the_page_fits_shows_its_figures_and_sorts(reference, width):
     assert min(found["images"]) > 0
     assert found["sorted"] == sorted(found["sorted"])
     assert len(found["sorted"]) == 6
+
+
+def test_a_method_has_one_colour_in_every_figure():
+    table = long(seasonal(4)).assign(plan=50.0)
+    methods = {"mine": lambda history, horizon: history[-horizon:]}
+    run = harness.compare(table, **COLUMNS, horizon=3, forecast_col="plan", methods=methods, jobs=1)
+    colours = []
+    for name in ("cost", "error_by_horizon"):
+        (legend,) = run.plot(name).legends
+        pairs = zip(legend.texts, legend.legend_handles, strict=True)
+        colours.append({text.get_text(): handle.get_color() for text, handle in pairs})
+    assert colours[0]["mine"] == colours[1]["mine"] != colours[0]["plan"] == colours[1]["plan"]

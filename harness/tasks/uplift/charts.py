@@ -31,12 +31,14 @@ def uplift_charts(protocol: Protocol, outcome: Outcome, target: str) -> list[Cha
             title="Qini curves",
             caption=f"What treatment added among the treated, going down each ranking of {rows}, with 95% bands.",
             panels=curves,
+            same_scale=True,
         ),
         Chart(
             name="deciles",
             title="Uplift by decile",
             caption=f"Treated minus control in each tenth of {rows}, with 95% intervals. Tied rows are shared out.",
             panels=deciles,
+            same_scale=True,
         ),
     ]
     return charts if ranked else []

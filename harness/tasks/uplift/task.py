@@ -89,7 +89,8 @@ class Uplift(Task[Options, Trial, Fold]):
         return empty_arms(data, protocol, outcome)
 
     def charts(self, data: Trial, protocol: Protocol, outcome: Outcome) -> Sequence[Chart]:
-        return uplift_charts(protocol, outcome, data.table.with_role("outcome")[0])
+        name = data.table.with_role("outcome")[0]
+        return uplift_charts(protocol, outcome, name if data.wanted is None else f"cases of {name} = {data.wanted}")
 
 
 def _facts(trial: Trial, subgroup: str | None) -> dict[str, float]:
