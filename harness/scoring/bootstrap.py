@@ -77,7 +77,7 @@ def bootstrap(
         counts = unit_weights(len(tested), last - first, first, rooms[0])
         with np.errstate(all="ignore"):
             for split, truth in truths.items():
-                weights, share = counts.T, 1.0
+                weights, share = counts.T, np.ones(1)
                 if split not in in_order:
                     room = rooms[1, : len(truth.units) * (last - first)].reshape(-1, last - first)
                     weights = counts.take(positions[split], axis=0, out=room, mode="clip").T

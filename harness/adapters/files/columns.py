@@ -82,7 +82,7 @@ class _Typist:
         if calendar or numeric:
             missing = _markers(cells)
             values = blanked(cells, missing)
-            found = self._values(name, values, numeric, dated) if values.null_count < len(values) else None
+            found = self._values(name, values, bool(numeric), dated) if values.null_count < len(values) else None
             if found is not None:
                 self._na_is_missing |= bool(among(cells, ["NA"]).any())
                 self._note_missing(name, cells, missing)

@@ -94,7 +94,7 @@ def _numbers(part: Cells) -> NDArray[Any]:
     """Digits or a month's name as a number; NaN where the part is absent."""
     coded = pc.dictionary_encode(pc.fill_null(part, ""))
     distinct = [_MONTHS.get(text) or float(text or "nan") for text in coded.dictionary.to_pylist()]
-    return np.array(distinct, dtype=float).take(np.asarray(coded.indices, dtype=np.int64))
+    return np.asarray(np.array(distinct, dtype=float).take(np.asarray(coded.indices, dtype=np.int64)))
 
 
 def _calendar(parts: dict[str, Cells], order: str) -> tuple[NDArray[Any], bool]:

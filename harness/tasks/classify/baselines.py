@@ -58,5 +58,5 @@ def rungs(data: Labelled, options: Options) -> list[Baseline[Fold]]:
         Baseline("random", random, "a guess at the training rates", cost=0.01),
         *process.rungs(data, options),
         Baseline("stump", stump, "the best single if-statement", cost=0.1),
-        *upper_rungs(logistic, data.table, len(data.target) - np.bincount(data.target).max(), options),
+        *upper_rungs(logistic, data.table, len(data.target) - int(np.bincount(data.target).max()), options),
     ]

@@ -59,7 +59,7 @@ def _recalls(shown: Plotted, classes: Sequence[str]) -> Chart:
         right = np.bincount(shown.target.astype(int), decision == shown.target)
         place = np.arange(len(commonest)) + 0.6 * ((position + 0.5) / len(shown.predictions) - 0.5)
         series.append(Series(label=method, x=place, y=right[commonest] / sizes[commonest], style="points"))
-    ticks = [f"{classes[code]} ({sizes[code]:,})" for code in commonest]
+    ticks = [f"{classes[code]} ({sizes[code]:,})" for code in commonest.tolist()]
     panel = Panel(x_label="class (test rows)", y_label="recall", series=series, x_ticks=ticks)
     caption = f"On {shown.rows}, commonest class first{f' (of {len(classes)})' * (len(classes) > len(ticks))}."
     return Chart(name="classes", title="Which classes each method finds", caption=caption, panels=[panel])
@@ -71,7 +71,8 @@ def _calibration(shown: Plotted, classes: int) -> list[Chart]:
         if "probability" in prediction:
             probability = prediction["probability"]
             claimed = probability[:, 1] if classes == 2 else probability.max(axis=1)
-            x, y = binned_means(claimed, shown.target == (1 if classes == 2 else probability.argmax(axis=1)))
+            right = shown.target == (1 if classes == 2 else probability.argmax(axis=1))
+            x, y = binned_means(claimed, right.astype(np.float64))
             series += [Series(label=method, x=x, y=y), Series(label=method, x=x, y=y, style="points")]
     if not series:
         return []

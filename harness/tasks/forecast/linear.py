@@ -101,7 +101,7 @@ def _diagonalised(moments: _Moments, features: Floats, anchor: Floats) -> tuple[
 
 
 def _beyond(moments: _Moments, anchor: Floats) -> Floats:
-    return moments.cross - (moments.inputs @ anchor)[:, None]
+    return np.asarray(moments.cross - (moments.inputs @ anchor)[:, None])
 
 
 def _best_penalty(problem: _Problem, features: Floats, anchor: Floats) -> float:

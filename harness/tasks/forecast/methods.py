@@ -33,7 +33,7 @@ def predict(method: Any, fold: Fold) -> Prediction:
     if len(failed := np.flatnonzero(~np.isfinite(forecast).all(axis=1))):
         raise UsageError(
             f"It gave missing or infinite values for {len(failed):,} of {len(forecast):,} forecasts, first for "
-            f"{about(failed[0])}. --min-history leaves short series out for every method."
+            f"{about(int(failed[0]))}. --min-history leaves short series out for every method."
         )
     return Prediction({"forecast": forecast})
 

@@ -39,7 +39,7 @@ def popular_with_test(fold: Fold, context: Context, counts: Ints) -> Prediction:
 def segment_popular(fold: Fold, context: Context) -> Prediction:
     assert fold.segments is not None
     users = np.flatnonzero(fold.segments >= 0)
-    members = counted(fold.segments[users], users, (max(fold.segments.max(), 0) + 1, len(fold.users)))
+    members = counted(fold.segments[users], users, (int(fold.segments.max(initial=0)) + 1, len(fold.users)))
     return fold.prediction(fold.filled(fold.from_table(members @ fold.train, fold.segments[fold.asked])))
 
 

@@ -193,5 +193,5 @@ def _in_order(user: Ints, item: Ints, mixed: NDArray[Any], columns: dict[str, ND
     rows = rows[np.argsort(keys)]
     if options.how == "random":
         # A random split would put one copy of a pair on each side.
-        return rows.compress(~pd.Series(user[rows] << 32 | item[rows]).duplicated().to_numpy())
-    return rows.compress(np.append(True, ~same | (np.diff(item[rows]) != 0)))
+        return np.asarray(rows.compress(~pd.Series(user[rows] << 32 | item[rows]).duplicated().to_numpy()))
+    return np.asarray(rows.compress(np.append(True, ~same | (np.diff(item[rows]) != 0))))

@@ -19,7 +19,7 @@ def terms(truth: Truth, prediction: Columns) -> Floats:
 
 @per_chunk
 def _sums(terms: Floats, weights: Floats) -> Floats:
-    return terms @ weights.T
+    return np.asarray(terms @ weights.T)
 
 
 def rmse(truth: Truth, terms: Floats, weights: Floats) -> Any:

@@ -50,7 +50,7 @@ def extremes(coded: Coded, best: Binned, values: Floats, what: str) -> dict[str,
         single = name not in coded.levels and own.min() == own.max()
         return f"{own[0]:g}" if single else best.bins.words(index, coded.levels.get(name))
 
-    high, low = words(seen[values[seen].argmax()]), words(seen[values[seen].argmin()])
+    high, low = words(int(seen[values[seen].argmax()])), words(int(seen[values[seen].argmin()]))
     return {"column": name, "summary": f"{what} is highest where {name} is {high}, and lowest where it is {low}"}
 
 

@@ -45,7 +45,7 @@ def from_table(fold: Fold, table: pd.DataFrame, where: str) -> Prediction:
     wanted = (rows >= 0) & (items >= 0)
     rows, items, scores = rows[wanted], items[wanted], table["score"].to_numpy()[wanted]
     lengths = np.bincount(rows, minlength=len(asked))
-    lists = arranged(rows, items, scores, len(asked), min(fold.depth + 1, max(lengths.max(), 1)))
+    lists = arranged(rows, items, scores, len(asked), min(fold.depth + 1, int(lengths.max(initial=1))))
     notes = []
     if without := np.count_nonzero(lengths == 0):
         notes.append(f"{without:,} queries got no list and score 0")

@@ -105,7 +105,7 @@ def _noise(problem: Problem, target: Any, merit: float) -> float:
     """In proportion to the standard error of one fold's score, on the scale of ROC AUC."""
     if problem.classify:
         counts = np.unique(target, return_counts=True)[1]
-        informative, by_chance = len(target) - counts.max(), entropy(counts)
+        informative, by_chance = len(target) - int(counts.max()), entropy(counts)
     else:
         informative, by_chance = len(target) // 2, target.var()
     if not informative or not by_chance:

@@ -53,7 +53,7 @@ def numbers(column: pd.Series, fix: str = "Mend it, or leave the cell empty.") -
             raise UsageError(f"{column.name!r} must hold numbers, but {where}. {fix}")
         column = parsed
     values = column.to_numpy(float, na_value=np.nan)
-    return np.where(np.isinf(values), np.nan, values)
+    return np.asarray(np.where(np.isinf(values), np.nan, values))
 
 
 def as_categories(column: pd.Series) -> tuple[NDArray[np.int32], list[str]]:

@@ -144,7 +144,7 @@ class Question:
 
     def answers(self, rows: Floats) -> Ints:
         values = rows[:, self.column]
-        tests = {"<=": np.less_equal, ">": np.greater, "==": np.equal}
+        tests: dict[str, np.ufunc] = {"<=": np.less_equal, ">": np.greater, "==": np.equal}
         found = tests[self.operator](values, self.value) if self.operator in tests else np.isnan(values)
         return np.asarray(found, dtype=np.int64)
 

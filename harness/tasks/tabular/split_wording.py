@@ -76,7 +76,7 @@ def rates(splits: Sequence[Split], strata: Ints, names: Sequence[str]) -> str:
         shares = np.array([np.bincount(strata[own[part]], minlength=len(names)) / len(own[part]) for own in parts])
         spans = [_span(shares[:, 1], ".1%")] if len(names) == 2 else [f"{own:.0%}" for own in shares.mean(0)[shown]]
         found.append(f"{' / '.join(spans)} in {part}")
-    which = " / ".join(repr(str(names[stratum])) for stratum in shown)
+    which = " / ".join(repr(str(names[int(stratum)])) for stratum in shown)
     more = f" (the commonest of {len(names)})" if len(names) > _MOST_RATES else ""
     return f"Share of {which}{more}: {', '.join(found)}."
 

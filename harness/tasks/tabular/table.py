@@ -170,7 +170,7 @@ def _stays_a_feature(group: pd.Series, read: Column, options: TableOptions) -> b
     if group.name in (*options.categorical, *options.numeric, options.time_col):
         return True
     comes_back = options.group_col is None and (options.time_col is not None or not options.grouping)
-    return comes_back and read.role == "categorical" and entity_codes(group).max() < len(group) / _MANY_ROWS
+    return comes_back and read.role == "categorical" and int(entity_codes(group).max()) < len(group) / _MANY_ROWS
 
 
 def _time_column(time: pd.Series, options: TableOptions) -> Column:

@@ -15,8 +15,8 @@ _EMPTY_ARM = "an arm has no row at the top of the ranking, or on one side of the
 
 
 def truth_of(treated: Flags, outcome: Floats, binary: bool, budget: float, rows: Ints, units: Ints) -> Truth:
-    happened = np.count_nonzero(outcome)
-    informative = min(treated.sum(), (~treated).sum(), happened, len(outcome) - binary * happened)
+    happened = int(np.count_nonzero(outcome))
+    informative = min(int(treated.sum()), int((~treated).sum()), happened, len(outcome) - binary * happened)
     if not binary:
         informative = min(informative, _carrying_the_variance(treated, outcome))
     extras = {"binary": np.array([binary]), "budget": np.array([budget])}
