@@ -158,7 +158,7 @@ class _Reader:
         if best == self._searched and self._verdict(best, strong) == "better":
             return f"Tuning pays: {best} is the baseline to ship."
         if enough and enough[0] != best:
-            return f"Ship {self._name(enough[0])}, the simplest rung that no baseline clearly beats."
+            return f"Ship {self._name(enough[0])}, the simplest useful rung that no baseline clearly beats."
         return f"Ship {self._name(best)}."
 
     def losers(self) -> list[str]:

@@ -34,9 +34,8 @@ def kmeans(fold: Fold, context: Context) -> Prediction:
     def clusterer(rows: Ints, fit: int) -> Ints:
         return _kmeans(fold.points, rows, details["k"], context.seed + fit) if fit else labels
 
-    return fold.prediction(
-        clusterer, **details, cloud_silhouette=_of_one_cloud(fold.points, details["k"], context.seed)
-    )
+    cloud = _of_one_cloud(fold.points, details["k"], context.seed)
+    return fold.prediction(clusterer, **details, cloud_silhouette=cloud)
 
 
 def _of_one_cloud(points: Floats, k: int, seed: int) -> float:

@@ -18,7 +18,7 @@ from harness.tasks.unsupervised.space import sample
 
 # Kaufman and Rousseeuw's bound for "no substantial structure".
 _WEAK_SILHOUETTE = 0.25
-# Two samples of one cloud can differ by this much.
+# Two samples of a thousand points from one cloud can differ by nearly this much.
 _ABOVE_A_CLOUD = 0.04
 
 
