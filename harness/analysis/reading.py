@@ -12,6 +12,8 @@ from harness.store.manifest import DatasetRecord
 from harness.store.results import Results
 
 MOST_SUBJECTS = 3
+# Beside the leaks, checks that leave no ground for advice.
+_DOUBTS = ("weak_clusters", "share_drifts")
 _VERDICTS = {
     "better": "better than",
     "worse": "worse than",
@@ -70,7 +72,7 @@ def advice(results: Results, dataset: DatasetRecord) -> list[str]:
         return []
     reader = _Reader(results, dataset, rungs)
     steps, users = reader.next_steps(), _applying(results, dataset)
-    if doubts := [check.code for check in dataset.checks if "leak" in check.code or check.code == "weak_clusters"]:
+    if doubts := [check.code for check in dataset.checks if "leak" in check.code or check.code in _DOUBTS]:
         steps = [f"Settle the {doubts[0]} check first: until then these scores may mean nothing.", steps[0]]
     elif len(users) <= MOST_SUBJECTS and any(map(reader.clears_the_bar, users)):
         steps = steps[:1]
@@ -133,13 +135,23 @@ class _Reader:
         """The best score may be too noisy to beat a rung that a steadier one does beat."""
         return any(self._verdict(other, rung) == "better" for other in self._rungs)
 
+    def _holds_its_own(self, process: str) -> bool:
+        """A rule that flags few rows may be too noisy to lose to anything, so it must also beat the floor."""
+        metric = shared_metric(self._results, self._dataset, self._best, process) or self._dataset.metrics[0]
+        floor = self._dataset.floor_for(metric.name)
+        useless = (
+            floor in self._dataset.method_names
+            and lift(self._results, self._dataset, process, floor, metric.name).verdict != "better"
+        )
+        return not (useless or self._is_beaten(process))
+
     def clears_the_bar(self, method: str) -> bool:
         return self._verdict(method, self._best) == "better"
 
     def _choice(self) -> str:
         dataset, best = self._dataset, self._best
         simple, strong, process = dataset.simple, dataset.strong, dataset.process
-        if self._verdict(best, process) in ("tie", "worse") and not self._is_beaten(process):
+        if process and self._verdict(best, process) in ("tie", "worse") and self._holds_its_own(process):
             return self._unbeaten(process)
         # A rung that is only too noisy to lose to the best is no choice, so it must beat the floor as well.
         useful = [rung for rung in self._rungs if self._verdict(rung, self._floor) == "better"]

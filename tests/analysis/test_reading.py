@@ -123,3 +123,8 @@ def test_no_other_step_is_advised_once_a_method_clears_the_bar(linear):
 def test_a_rung_that_loses_to_any_baseline_is_not_shipped():
     run = run_of({"linear": 0.7, "stump": 0.8, "boosted": 0.81}, wobbles={"boosted": 8})
     assert advice(*run)[1].startswith("Ship the stump")
+
+
+def test_a_rule_that_is_no_better_than_the_floor_is_not_shipped_for_being_noisy():
+    run = run_of({"rule": (np.nan, 0.55), "linear": (0.8, 0.6)}, wobbles={"rule": 8})
+    assert advice(*run)[1].endswith("so ship the linear model.")
