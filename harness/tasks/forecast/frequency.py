@@ -61,6 +61,11 @@ class Frequency:
         return _NAMES.get((self.unit, self.step), f"every {length}")
 
     @property
+    def in_a_week(self) -> int:
+        """How many periods it takes to meet every weekday."""
+        return -(-{"microsecond": 7 * _DAY, "day": 7, "weekday": 5}.get(self.unit, 1) // self.step)
+
+    @property
     def season(self) -> int:
         """The shortest natural cycle that holds a whole number of periods: an hour, a day, a week or a year."""
         cycles = (_MINUTE, _HOUR) if self.unit == "microsecond" and self.step < _MINUTE else _CYCLES[self.unit]

@@ -13,7 +13,7 @@ from harness.tasks.forecast.options import Options
 from harness.tasks.forecast.series import SeriesSet
 
 _MANY_SERIES = 10
-_WINDOWS_FOR_MANY, _WINDOWS_FOR_FEW = 3, 20
+_WINDOWS_FOR_MANY, _WINDOWS_FOR_A_WEEK, _WINDOWS_FOR_FEW = 3, 7, 20
 _MOST_HELD_OUT = 0.4
 # A mean interval of 1.32 periods between demands, the cut-off of Syntetos, Boylan and Croston.
 _INTERMITTENT_ZEROS = 1 - 1 / 1.32
@@ -54,7 +54,10 @@ def window_count(data: SeriesSet, options: Options) -> int:
     if options.splits:
         return options.splits
     fitting = int(np.median((_MOST_HELD_OUT * data.lengths - data.horizons) // steps)) + 1
-    return max(1, min(fitting, most, _WINDOWS_FOR_MANY if len(data.names) >= _MANY_SERIES else _WINDOWS_FOR_FEW))
+    # Resampling series cannot show what they all share, such as the weekday on which the data happens to end.
+    for_a_week = min(-(-data.frequency.in_a_week // int(np.min(steps))), _WINDOWS_FOR_A_WEEK)
+    usual = max(_WINDOWS_FOR_MANY, for_a_week) if len(data.names) >= _MANY_SERIES else _WINDOWS_FOR_FEW
+    return max(1, min(fitting, most, usual))
 
 
 def first_history(data: SeriesSet, options: Options) -> Ints:

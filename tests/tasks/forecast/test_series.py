@@ -147,3 +147,10 @@ TABLE = long(seasonal(2, 24))
 def test_unusable_input_is_refused(table, options, message):
     with pytest.raises(UsageError, match=message):
         Case(table, **{"horizon": 3} | options)
+
+
+@pytest.mark.parametrize(
+    ("freq", "horizon", "count"), [("h", 24, 7), ("h", 48, 4), ("D", 1, 7), ("D", 7, 3), ("MS", 1, 3)]
+)
+def test_the_windows_of_many_series_meet_every_weekday(freq, horizon, count):
+    assert len(Case(long(seasonal(10, 600), freq=freq), horizon=horizon).protocol.splits) == count
