@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from harness.contract.data import Floats, Source
+from harness.contract.data import Floats, Ints, Source
 from harness.contract.errors import unknown
 
 _COLUMNS = {"target": "value", "time_col": "period", "series_col": "series"}
@@ -71,13 +72,17 @@ def undated(path: Path) -> Source:
     return _long({f"channel {position + 1}": column.to_numpy() for position, column in table.items()})
 
 
+def _months(first: str, periods: Ints) -> NDArray[np.datetime64]:
+    return np.asarray(np.datetime64(first) + periods.astype("timedelta64[M]"), dtype="datetime64[ns]")
+
+
 def _long(series: Mapping[str, Floats], first_month: str | None = None) -> Source:
     lengths = [len(values) for values in series.values()]
     periods = np.concatenate([np.arange(length) for length in lengths])
     table = pd.DataFrame(
         {
             "series": np.array(list(series), dtype=object).repeat(lengths),
-            "period": (np.datetime64(first_month) + periods).astype("datetime64[ns]") if first_month else periods + 1,
+            "period": periods + 1 if first_month is None else _months(first_month, periods),
             "value": np.concatenate(list(series.values())).astype(float),
         }
     )

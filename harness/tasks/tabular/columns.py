@@ -13,7 +13,7 @@ from harness.contract.errors import UsageError
 from harness.contract.phrasing import counted
 
 Form = Literal["number", "category", "days since 1970", "month", "weekday", "hour"]
-_DAY = pd.Timedelta(days=1)
+_DAY = np.timedelta64(1, "D")
 # A cycle is used only where the dates go round it twice. Otherwise it is the trend again, with unseen levels.
 _CYCLES: dict[Form, int] = {"month": 2 * 360, "weekday": 2 * 7, "hour": 2}
 
