@@ -63,7 +63,7 @@ class Anomaly(Task[Options, Screened, Fold]):
         extras = {"classes": np.array(["normal", "anomaly"])}
         if data.process and data.process.only_alerts:
             extras["alerts"] = np.array([np.count_nonzero(data.process.values[split.test])])
-        units = data.table.units[split.test]
+        units = data.table.resampled(split.test)
         rarer_side = min(len(np.unique(units[target == side])) for side in (0, 1))
         return Truth({"row": data.table.rows[split.test], "target": target}, units, extras, rarer_side)
 

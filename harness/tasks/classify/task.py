@@ -59,7 +59,7 @@ class Classify(Task[Options, Labelled, Fold]):
         return Prediction(users.predict(method, fold))
 
     def truth(self, data: Labelled, split: Split, options: Options) -> Truth:
-        fold, target, units = self.fold(data, split), data.target[split.test], data.table.units[split.test]
+        fold, target, units = self.fold(data, split), data.target[split.test], data.table.resampled(split.test)
         extras = {"classes": np.array(data.classes), "prior": fold.average}
         if len(data.classes) == 2 and (today := process.rungs(data, options)):
             flagged = today[0].predict(fold, Context(options.seed, 1)).columns

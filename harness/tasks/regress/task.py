@@ -59,7 +59,7 @@ class Regress(Task[Options, Measured, Fold]):
 
     def truth(self, data: Measured, split: Split, options: Options) -> Truth:
         columns = {"row": data.table.rows[split.test], "target": data.target[split.test]}
-        return Truth(columns, data.table.units[split.test])
+        return Truth(columns, data.table.resampled(split.test))
 
     def metrics(self, options: Options, truth: Truth) -> Sequence[Metric]:
         return METRICS

@@ -33,6 +33,8 @@ def high_score(table: Table, target: NDArray[Any], classes: Sequence[str] | None
             advice = f"{alone.column!r} alone gives {alone.value:.3f}: make sure that it is known in time."
             return [Check("high_score", f"{found} {advice}", alone.column)]
     advice = "No one column explains it, so the problem may just be easy; make sure that each is known in time."
+    if table.group_col is None and not table.pinned:
+        advice += " If several rows are of one customer or the like, name its column with --group-col."
     return [Check("high_score", f"{found} {advice}")]
 
 

@@ -75,7 +75,12 @@ class Survival(Task[Options, Cohort, Fold]):
         # Rows that began later have been followed for less time.
         alike = table.time is None and not uses_official(table, options)
         return truth_of(
-            data.training(split), data.lifetimes[test], data.times(split), table.rows[test], table.units[test], alike
+            data.training(split),
+            data.lifetimes[test],
+            data.times(split),
+            table.rows[test],
+            table.resampled(test),
+            alike,
         )
 
     def metrics(self, options: Options, truth: Truth) -> Sequence[Metric]:

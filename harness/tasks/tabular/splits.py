@@ -49,7 +49,10 @@ def split_table(
         protocol = _official(table, options.splits)
     elif table.time is not None and table.time_col is not None:
         splits = period_splits(table.time, table.column(table.time_col), options)
-        protocol = Protocol(splits, "rolling" if len(splits) > 1 else "holdout", split_wording.by_time(table, splits))
+        description = split_wording.by_time(table, splits)
+        if table.shared_periods(splits[-1].test) is not None:
+            description += " Intervals resample whole periods."
+        protocol = Protocol(splits, "rolling" if len(splits) > 1 else "holdout", description)
     else:
         protocol = _at_random(table, in_name_order(strata, names, options), options)
     rates = "" if strata is None or names is None else split_wording.rates(protocol.splits, strata, names)

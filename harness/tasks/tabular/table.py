@@ -20,6 +20,7 @@ from harness.tasks.tabular.roles import Column, read_column
 from harness.tasks.tabular.times import instants, read_time
 
 _MOST_NOTES_OF_A_KIND = 4
+_FEWEST_PERIODS = 10
 _MANY_ROWS = 10
 
 
@@ -51,6 +52,21 @@ class Table:
     time: NDArray[Any] | None
     """Timestamps (in UTC, if they had a zone) or numbers."""
     refit: bool
+
+    def resampled(self, test: Ints) -> Ints:
+        """The units of these rows' intervals."""
+        periods = self.shared_periods(test)
+        return self.units[test] if periods is None else len(self.rows) + periods
+
+    def shared_periods(self, test: Ints) -> Ints | None:
+        """Rows of one day, or else of one time, share its luck. None where there are groups, or too few periods."""
+        if self.time is None or self.group_col is not None:
+            return None
+        for time in (self.time.astype("datetime64[D]"), self.time) if self.time.dtype.kind == "M" else (self.time,):
+            periods = np.unique(time, return_inverse=True)[1][test]
+            if _FEWEST_PERIODS <= len(np.unique(periods)) < len(test):
+                return periods
+        return None
 
     def with_role(self, role: str) -> list[str]:
         return [name for name, own in self.roles.items() if own == role]

@@ -76,7 +76,7 @@ class Uplift(Task[Options, Trial, Fold]):
     def truth(self, data: Trial, split: Split, options: Options) -> Truth:
         test, table, binary = split.test, data.table, data.wanted is not None
         return truth_of(
-            data.treated[test], data.outcome[test], binary, options.budget, table.rows[test], table.units[test]
+            data.treated[test], data.outcome[test], binary, options.budget, table.rows[test], table.resampled(test)
         )
 
     def metrics(self, options: Options, truth: Truth) -> Sequence[Metric]:
@@ -90,7 +90,7 @@ class Uplift(Task[Options, Trial, Fold]):
 
     def charts(self, data: Trial, protocol: Protocol, outcome: Outcome) -> Sequence[Chart]:
         name = data.table.with_role("outcome")[0]
-        return uplift_charts(protocol, outcome, name if data.wanted is None else f"cases of {name} = {data.wanted}")
+        return uplift_charts(protocol, outcome, name if data.wanted is None else f"cases of {name}={data.wanted}")
 
 
 def _facts(trial: Trial, subgroup: str | None) -> dict[str, float]:

@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import metrics as reference
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import harness
@@ -107,3 +109,17 @@ def test_out_of_fold_predictions_need_no_split_column(houses):
 def test_a_target_that_is_no_number_is_refused(houses, value, message):
     with pytest.raises(UsageError, match=message):
         TASK.prepare(Source(houses.assign(price=[value, *houses["price"][1:]])), Options(target="price"))
+
+
+def test_rows_that_share_a_day_give_the_interval_of_their_daily_means():
+    rng, day = np.random.default_rng(0), np.arange(200).repeat(30)
+    shock = rng.normal(0, 10, 200)[day]
+    when = pd.Timestamp("2024-01-01") + pd.to_timedelta(day + rng.random(len(day)), "D")
+    frame = pd.DataFrame({"when": when, "x": rng.normal(size=len(day)), "y": shock + rng.normal(size=len(day))})
+    methods = {"mine": DummyRegressor(strategy="constant", constant=3.0)}
+    run = harness.compare(frame, "y", time_col="when", baselines=["mean"], methods=methods, metric="mae", jobs=1)
+    train, test = frame["y"][day < 160], frame["y"][day >= 160]
+    gains = ((test - train.mean()).abs() - (test - 3).abs()).groupby(day[day >= 160]).mean()
+    expected = stats.ttest_1samp(gains, 0).confidence_interval()
+    lift = run.lifts.query("method == 'mine' and metric == 'mae'").iloc[0]
+    assert lift["high"] - lift["low"] == pytest.approx(expected.high - expected.low, rel=0.15)

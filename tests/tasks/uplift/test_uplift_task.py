@@ -249,3 +249,10 @@ def test_hillstrom_reproduces():
             if target == "visit":
                 rates = pd.Series(data.outcome).groupby(data.treated).mean()
                 assert list(rates) == pytest.approx([0.106167, rate], abs=1e-6)
+
+
+def test_a_treated_share_that_drifts_is_found_even_when_time_is_no_feature(customers):
+    timed = customers.assign(day=np.arange(2000) // 10)
+    waves = np.random.default_rng(1).random(2000) < np.where(timed["day"] // 40 % 2, 0.8, 0.4)
+    assert Study(timed.assign(offer=waves), time_col="day", drop="day").checks() == {("share_drifts", "day")}
+    assert Study(timed, time_col="day", drop="day").checks() == set()
