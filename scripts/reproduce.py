@@ -8,8 +8,11 @@ from harness.catalog.loading import load_suite, suite_names
 from harness.report import markdown, terminal
 from harness.report.scoreboard import scoreboard
 
+# It downloads 72 datasets to check one value, which `openml_task3` checks too.
+ONLY_IF_NAMED = {"openml_cc18"}
+
 runs, unavailable = [], {}
-for name in sys.argv[1:] or [name for name in suite_names() if load_suite(name).published]:
+for name in sys.argv[1:] or [own for own in suite_names() if own not in ONLY_IF_NAMED and load_suite(own).published]:
     print(f"Running {name}", file=sys.stderr)
     try:
         runs.append(harness.bench(name))
