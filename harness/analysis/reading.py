@@ -137,13 +137,13 @@ class _Reader:
 
     def _holds_its_own(self, process: str) -> bool:
         """A rule that flags few rows may be too noisy to lose to anything, so it must also beat the floor."""
-        metric = shared_metric(self._results, self._dataset, self._best, process) or self._dataset.metrics[0]
-        floor = self._dataset.floor_for(metric.name)
-        useless = (
-            floor in self._dataset.method_names
-            and lift(self._results, self._dataset, process, floor, metric.name).verdict != "better"
-        )
-        return not (useless or self._is_beaten(process))
+        found = self._lift(self._best, process)
+        if not found or self._verdict(self._best, process) not in ("tie", "worse") or self._is_beaten(process):
+            return False
+        floor = self._dataset.floor_for(found.metric)
+        if floor not in self._dataset.method_names:
+            return True
+        return lift(self._results, self._dataset, process, floor, found.metric).verdict == "better"
 
     def clears_the_bar(self, method: str) -> bool:
         return self._verdict(method, self._best) == "better"
@@ -151,7 +151,7 @@ class _Reader:
     def _choice(self) -> str:
         dataset, best = self._dataset, self._best
         simple, strong, process = dataset.simple, dataset.strong, dataset.process
-        if process and self._verdict(best, process) in ("tie", "worse") and self._holds_its_own(process):
+        if process and self._holds_its_own(process):
             return self._unbeaten(process)
         # A rung that is only too noisy to lose to the best is no choice, so it must beat the floor as well.
         useful = [rung for rung in self._rungs if self._verdict(rung, self._floor) == "better"]

@@ -74,9 +74,10 @@ class Scorable:
             "smape": losses["smape"],
             "mase": losses["absolute_error"] / known["periods"] / known["scale"],
             "rmsse": np.sqrt(scaled_squares),
-            "msse": scaled_squares,
             "mape": losses["mape"],
         }
+        if truth.extras["intermittent"][0]:
+            terms["msse"] = scaled_squares
         self._own, self._known = _Terms(_batched(terms, truth, "absolute", "squared")), _known_terms(truth)
 
     @per_chunk
